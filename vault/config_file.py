@@ -1,0 +1,79 @@
+"""Reading and changing one YAML config file."""
+
+import contextlib
+import json
+import os
+import zlib
+
+from vault import files
+from vault.errors import KinError
+from vault.node import Header, Value
+from vault.schema import MAX_HEADER_BYTES
+
+
+def read_config(path: str, memo_folder: str | None = None) -> Header:
+    """The file's values, all as text. An absent file is empty.
+
+    Loading the YAML library takes a sixth of a search, so with `memo_folder` the result is kept
+    there as JSON, beside the text that it came from.
+    """
+    text = _text(path)
+    if not text.strip():
+        return {}
+    memo = os.path.join(memo_folder, f"{zlib.crc32(os.fsencode(path)):08x}.json") if memo_folder else None
+    if memo:
+        with contextlib.suppress(OSError, ValueError, TypeError):
+            remembered_text, remembered = json.loads(files.read_bytes(memo) or b"")
+            if remembered_text == text:
+                return dict(remembered)
+    values = parse_config(text, path)
+    if memo:
+        with contextlib.suppress(OSError):  # A read-only home is only slower.
+            files.replace(memo, json.dumps([text, values]).encode(), 0o600, durable=False)
+    return values
+
+
+def parse_config(text: str, path: str) -> Header:
+    from vault.header import doubled_keys
+    from vault.yaml_tree import YamlError, parse_mapping
+
+    try:
+        root = parse_mapping(text.removeprefix("\ufeff"))
+    except YamlError as error:
+        raise KinError(f"{path}:{error.line + 1}: the config cannot be read: {error}.", "Repair that line.") from None
+    for doubled in doubled_keys(root, 1):
+        raise KinError(f"{path}:{doubled.line}: {doubled.message}")
+    return root.mapping
+
+
+def set_config_values(path: str, values: dict[tuple[str, ...], Value], new_mode: int | None = None) -> bool:
+    """Set keys, each given as its way down, and keep the rest of the file. True if it changed."""
+    import copy
+
+    from vault.document import BOM, newline_of
+    from vault.yaml_patch import patch
+
+    text = _text(path)
+    wanted = copy.deepcopy(parse_config(text, path))
+    for (*sections, key), value in values.items():
+        mapping = wanted
+        for section in sections:
+            inner = mapping.get(section)
+            mapping[section] = mapping = inner if isinstance(inner, dict) else {}
+        mapping[key] = value
+    bom = BOM if text.startswith(BOM) else ""
+    patched = bom + patch(text.removeprefix(BOM), wanted, newline_of(text))
+    if patched != text:
+        files.replace(os.path.realpath(path), patched.encode(), new_mode)
+    return patched != text
+
+
+def _text(path: str) -> str:
+    # People link their own config in from a dotfiles repository. A project's is checked by the caller.
+    data = files.read_bytes(os.path.realpath(path)) or b""
+    if len(data) > MAX_HEADER_BYTES:
+        raise KinError(f"{path} is over the limit of {MAX_HEADER_BYTES >> 10} KB for a config.", "Shorten it.")
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        raise KinError(f"{path} is not UTF-8 text.", "Save it again as UTF-8.") from None

@@ -1,0 +1,53 @@
+"""Edges as a header holds them: wiki links under a type's key, or mappings under `links`."""
+
+import re
+
+from vault.markdown import wiki_links
+from vault.node import Edge, Header, Plain, Value
+from vault.schema import EDGE_TYPES
+
+
+def read_edges(key: str, member: Value, line: int = 0) -> list[Edge] | None:
+    """The edges that one member of an edge key or of `links` declares; None if it is malformed."""
+    if isinstance(member, str):
+        edge_type = "relates_to" if key == "links" else key
+        if links := wiki_links(member):
+            return [Edge(edge_type, link.target, link.label, line=line) for link in links]
+        if not member.strip():
+            return []
+        # A bare id or title is a link too; an address on the web is not.
+        return None if "://" in member else [Edge(edge_type, member.strip(), line=line)]
+    if key != "links" or not isinstance(member, dict):
+        return None
+    named_type, why = member.get("type", "relates_to"), member.get("why", "")
+    other_end = member.get("to", member.get("from"))
+    weight = read_weight(member["weight"]) if "weight" in member else None
+    if not (isinstance(named_type, str) and isinstance(why, str) and isinstance(other_end, str)):
+        return None
+    if ("weight" in member and weight is None) or not (edges := read_edges(key, other_end, line)):
+        return None
+    return [
+        edge._replace(type=str(named_type), why=why or edge.why, weight=weight, incoming="to" not in member)
+        for edge in edges
+    ]
+
+
+def write_edge(edge: Edge) -> tuple[str, Value]:
+    """The key that an edge belongs under, and its member there."""
+    label_fits = not re.search(r"[|\[\]\n\r]|^\s|\s$", edge.why)
+    if edge.type in EDGE_TYPES and edge.weight is None and not edge.incoming and label_fits:
+        return edge.type, f"[[{edge.target}|{edge.why}]]" if edge.why else f"[[{edge.target}]]"
+    member: Header = {"type": edge.type, "from" if edge.incoming else "to": f"[[{edge.target}]]"}
+    if edge.weight is not None:
+        member["weight"] = Plain(f"{edge.weight:g}")
+    if edge.why:
+        member["why"] = edge.why
+    return "links", member
+
+
+def read_weight(value: Value) -> float | None:
+    try:
+        weight = float(value) if isinstance(value, str) else -1
+    except ValueError:
+        return None
+    return weight if 0 <= weight <= 1 else None

@@ -1,0 +1,65 @@
+"""Reading one file, and replacing one atomically and durably."""
+
+import contextlib
+import os
+
+from vault.schema import MAX_FILE_BYTES
+
+TEMPORARY_SUFFIX = ".kin-tmp"
+
+
+def read_bytes(path: str) -> bytes | None:
+    """The file's bytes, to one past the size limit, or None if it is absent. Follows no link."""
+    try:
+        with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW), "rb") as file:
+            return file.read(min(os.fstat(file.fileno()).st_size, MAX_FILE_BYTES) + 1)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def temporary_beside(path: str) -> str:
+    return os.path.join(os.path.dirname(path), f".{os.urandom(6).hex()}{TEMPORARY_SUFFIX}")
+
+
+def write_new(path: str, data: bytes, mode: int | None = None, *, durable: bool = True) -> None:
+    """Create a file that must not exist yet. Without `mode`, the umask decides."""
+    os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666 if mode is None else 0o600), "wb") as file:
+        if mode is not None:
+            os.fchmod(file.fileno(), mode)
+        file.write(data)
+        file.flush()
+        if durable:
+            os.fsync(file.fileno())
+
+
+def mode_of(path: str) -> int | None:
+    try:
+        return os.stat(path).st_mode & 0o777
+    except FileNotFoundError:
+        return None
+
+
+def replace(path: str, data: bytes, new_mode: int | None = None, *, durable: bool = True) -> None:
+    """Readers see the old file or the new one, never a part. An existing file keeps its mode."""
+    temporary = temporary_beside(path)
+    try:
+        write_new(temporary, data, mode_of(path) or new_mode, durable=durable)
+        os.replace(temporary, path)
+    finally:
+        remove(temporary)
+    if durable:
+        sync_folder(os.path.dirname(path))
+
+
+def remove(path: str) -> None:
+    with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+        os.unlink(path)
+
+
+def sync_folder(folder: str) -> None:
+    descriptor = os.open(folder or ".", os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

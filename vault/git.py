@@ -1,0 +1,84 @@
+"""Where a git repository is, and running git in it."""
+
+import os
+from typing import TYPE_CHECKING, NamedTuple
+
+from vault.errors import KinError
+
+if TYPE_CHECKING:
+    from subprocess import CompletedProcess
+
+# Inside a hook these name the hook's repository, whatever folder git is then run in.
+_REPOSITORY_VARIABLES = (
+    "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_LITERAL_PATHSPECS",
+)  # fmt: skip
+
+
+def run_git(folder: str, *arguments: str, check: bool = True) -> "CompletedProcess[bytes]":
+    import subprocess
+
+    environment = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
+    try:
+        done = subprocess.run(
+            ["git", "-C", folder, *arguments], stdin=subprocess.DEVNULL, capture_output=True, env=environment, check=False
+        )
+    except FileNotFoundError:
+        raise KinError("The git program was not found.", "Install git, or put it on PATH.") from None
+    if check and done.returncode:
+        raise KinError(f"`git {arguments[0]}` failed in {folder}:", done.stderr.decode(errors="replace").strip())
+    return done
+
+
+def git_text(folder: str, *arguments: str) -> str:
+    """What a query prints. Empty if it fails, as when a key is unset or there is no commit yet."""
+    return run_git(folder, *arguments, check=False).stdout.decode(errors="replace").strip()
+
+
+def git_paths(folder: str, *arguments: str) -> list[str]:
+    """What a query with `-z` prints."""
+    return [os.fsdecode(path) for path in run_git(folder, *arguments, check=False).stdout.split(b"\0") if path]
+
+
+class Repository(NamedTuple):
+    root: str  # The top of this worktree.
+    git_dir: str
+    common_dir: str  # Shared by linked worktrees.
+
+    @property
+    def main_root(self) -> str:
+        """Names the repository, the same from each of its worktrees."""
+        parent, name = os.path.split(self.common_dir)
+        if name == ".git":
+            return parent
+        return self.root if self.git_dir == self.common_dir else self.common_dir
+
+    def left_out_by_sparse_checkout(self, paths: list[str]) -> list[str]:
+        """The files under `paths` that git tracks but has not checked out."""
+        if not os.path.exists(os.path.join(self.git_dir, "info", "sparse-checkout")):
+            return []
+        listed = git_paths(self.root, "--literal-pathspecs", "ls-files", "-z", "-t", "--", *paths)
+        return [entry[2:] for entry in listed if entry.startswith("S ")]
+
+
+def folders_upward(folder: str) -> list[str]:
+    parent = os.path.dirname(folder)
+    return [folder] if parent == folder else [folder, *folders_upward(parent)]
+
+
+def find_repository(folder: str) -> Repository | None:
+    """The repository around `folder`. Every command asks, and starting git would cost more than the rest."""
+    for root in folders_upward(folder):
+        git_dir = os.path.join(root, ".git")
+        if os.path.isfile(git_dir):
+            git_dir = _follow(git_dir)
+        if os.path.isfile(os.path.join(git_dir, "HEAD")):
+            pointer = os.path.join(git_dir, "commondir")
+            return Repository(root, git_dir, _follow(pointer) if os.path.isfile(pointer) else git_dir)
+    return None
+
+
+def _follow(pointer: str) -> str:
+    with open(pointer, "rb") as file:
+        target = os.fsdecode(file.readline(4096).replace(b"\0", b"")).removeprefix("gitdir:").strip()
+    return os.path.realpath(os.path.join(os.path.dirname(pointer), target))

@@ -1,0 +1,91 @@
+"""What a scan skips: `.kinignore` patterns and Obsidian's template folders."""
+
+import errno
+import functools
+import json
+import os
+from typing import TYPE_CHECKING, NamedTuple
+
+from vault.store import NODES_FOLDER, Store
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+IGNORE_FILE = ".kinignore"
+_MAX_RULE_BYTES = 64 * 2**10
+_TEMPLATE_SETTINGS = {
+    ".obsidian/templates.json": "folder",
+    ".obsidian/plugins/templater-obsidian/data.json": "templates_folder",
+}
+
+
+class Rule(NamedTuple):
+    """Patterns in gitignore's syntax, and where their file stands relative to the store."""
+
+    patterns: str
+    below: str = ""  # The folder of the store that holds the file.
+    above: str = ""  # Or the way down to the store, from a file above it.
+    literal: bool = False  # `patterns` is just one folder's path, which needs no matcher.
+
+
+Rules = tuple[Rule, ...]
+
+
+def store_rules(store: Store) -> Rules:
+    if store.shared:
+        project = store.root.removesuffix(NODES_FOLDER)
+        places = ((project, f"{NODES_FOLDER}/"), (f"{project}.kin/", "nodes/"))
+        return tuple(Rule(text, above=way) for folder, way in places if (text := _read(folder + IGNORE_FILE)))
+    configured = [_setting(store.file(file), key) for file, key in _TEMPLATE_SETTINGS.items()]
+    folders = [folder.strip("/") for folder in configured if folder.strip("/")] or ["Templates", "templates"]
+    return tuple(Rule(f"{folder}/", literal=True) for folder in folders)
+
+
+def folder_rules(inherited: Rules, path: str, descriptor: int) -> Rules:
+    text = _read(IGNORE_FILE, descriptor)
+    return (*inherited, Rule(text, below=path)) if text else inherited
+
+
+def is_ignored(rules: Rules, path: str) -> bool:
+    """As in git, the deepest file with a pattern for `path` decides. A folder's path ends in a slash."""
+    for rule in reversed(rules):
+        if rule.literal:
+            verdict = path == rule.patterns or None
+        else:
+            verdict = _matcher(rule.patterns).check_file(rule.above + path.removeprefix(rule.below)).include
+        if verdict is not None:
+            return verdict
+    return False
+
+
+@functools.cache
+def _matcher(patterns: str) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec
+
+    def is_valid(line: str) -> bool:
+        try:
+            GitIgnoreSpec.from_lines([line], backend="simple")
+        except ValueError:
+            return False  # Git passes over a malformed pattern too.
+        return True
+
+    # A cloned repository chooses these patterns, and RE2 runs them in linear time.
+    return GitIgnoreSpec.from_lines(filter(is_valid, patterns.splitlines()), backend="re2")
+
+
+def _read(path: str, folder: int | None = None) -> str:
+    try:
+        with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW, dir_fd=folder), "rb") as file:
+            return file.read(_MAX_RULE_BYTES).decode("utf-8-sig", "replace")
+    except OSError as error:
+        if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.ELOOP):
+            return ""
+        raise
+
+
+def _setting(file: str, key: str) -> str:
+    try:
+        value = json.loads(_read(file) or "{}").get(key)
+    except (ValueError, AttributeError):
+        return ""
+    return value if isinstance(value, str) else ""

@@ -1,0 +1,117 @@
+"""Finding a store's node files, and telling cheaply whether any of them changed.
+
+Every read of the graph runs this, so it does one `lstat` a file and little else. A folder is
+listed again only when the folder itself, or a rule about what to skip, has changed.
+"""
+
+import os
+import time
+import zlib
+from collections.abc import Iterator, Mapping
+from operator import attrgetter
+from typing import NamedTuple
+
+from vault.ignore import Rules, folder_rules, is_ignored, store_rules
+from vault.store import Store
+
+_identity = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns", "st_ino")
+
+
+class Listing(NamedTuple):
+    """A folder's contents. Names are joined by `/`, which no name can hold."""
+
+    stamp: int | None
+    files: bytes
+    folders: bytes
+    skipped: bytes  # Symbolic links and names that are not UTF-8.
+
+
+class Folder(NamedTuple):
+    path: str  # Empty for the root, else with a closing slash.
+    listing: Listing
+    stats: list[os.stat_result]
+    # Changes when any file here does.
+    digest: int
+    # Why the folder could not be read. Its files are then neither new nor deleted.
+    error: str = ""
+
+    def files(self) -> dict[str, os.stat_result]:
+        return {self.path + name.decode(): stat for name, stat in zip(names_in(self.listing.files), self.stats, strict=True)}
+
+
+def names_in(joined: bytes) -> list[bytes]:
+    return joined.split(b"/") if joined else []
+
+
+def stamp_of(stat: os.stat_result, scanned_at: int) -> int | None:
+    """What a later scan compares. None for a file so young that a second edit could share its times."""
+    whole_seconds = stat.st_ctime_ns % 10**9 == 0
+    tick = 2_100_000_000 if whole_seconds else 30_000_000
+    return None if stat.st_ctime_ns + tick > scanned_at else hash(_identity(stat))
+
+
+def scan(store: Store, known: Mapping[str, Listing]) -> Iterator[Folder]:
+    pending = [("", store_rules(store))]
+    while pending:
+        path, rules = pending.pop()
+        try:
+            descriptor = os.open(store.file(path).rstrip("/"), os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except OSError as error:
+            yield Folder(path, Listing(None, b"", b"", b""), [], 0, error.strerror or "cannot be read")
+            continue
+        try:
+            rules = folder_rules(rules, path, descriptor)
+            folder = _read_folder(store, path, descriptor, rules, known.get(path))
+        except OSError as error:
+            folder = Folder(path, Listing(None, b"", b"", b""), [], 0, error.strerror or "cannot be read")
+        finally:
+            os.close(descriptor)
+        yield folder
+        pending += [(f"{path}{name.decode()}/", rules) for name in names_in(folder.listing.folders)]
+
+
+def _read_folder(store: Store, path: str, descriptor: int, rules: Rules, listing: Listing | None) -> Folder:
+    lstat = os.lstat
+    while True:
+        now = time.time_ns()
+        stamp = stamp_of(os.fstat(descriptor), now)
+        if stamp is not None:
+            stamp ^= zlib.crc32(repr(rules).encode())
+        if listing is None or stamp is None or listing.stamp != stamp:
+            listing = _list(store, path, descriptor, rules, stamp)
+        try:
+            stats = [lstat(name, dir_fd=descriptor) for name in names_in(listing.files)]
+        except FileNotFoundError:
+            listing = None  # A file went between the listing and the look at it.
+            continue
+        digest = hash((zlib.crc32(listing.files), *map(_identity, stats)))
+        return Folder(path, listing, stats, digest)
+
+
+def _list(store: Store, path: str, descriptor: int, rules: Rules, stamp: int | None) -> Listing:
+    files: list[str] = []
+    folders: list[str] = []
+    skipped: list[str] = []
+    with os.scandir(descriptor) as entries:
+        for entry in entries:
+            name = entry.name
+            is_folder = entry.is_dir(follow_symlinks=False)
+            if name.startswith(".") or name == "node_modules":
+                continue
+            if not (is_folder or entry.is_symlink() or store.holds_nodes_in(name)):
+                continue
+            if rules and is_ignored(rules, path + name + "/" * is_folder):
+                continue
+            if entry.is_symlink() or not _is_text(name):
+                skipped.append(name)
+            elif is_folder:
+                folders.append(name)
+            elif entry.is_file():
+                files.append(name)
+    return Listing(stamp, *(os.fsencode("/".join(sorted(group))) for group in (files, folders, skipped)))
+
+
+def _is_text(name: str) -> bool:
+    return name.isascii() or not any("\udc80" <= character <= "\udcff" for character in name)

@@ -1,0 +1,40 @@
+"""A store: one folder of node files."""
+
+import os
+from typing import Literal, NamedTuple
+
+from vault.names import derived_id
+
+NODES_FOLDER = ".kin/nodes"
+
+
+class Store(NamedTuple):
+    # `vault` is the folder that the user chose; `local` is the one in the data folder.
+    kind: Literal["repository", "vault", "local"]
+    root: str
+    # For a repository, the way from its top to `root`, with a closing slash.
+    prefix: str = ""
+    read_only: bool = False
+
+    @property
+    def shared(self) -> bool:
+        return self.kind == "repository"
+
+    @property
+    def default_audience(self) -> str:
+        return "team" if self.shared else "private"
+
+    def file(self, path: str) -> str:
+        return os.path.join(self.root, path)
+
+    def derived_id(self, path: str) -> str:
+        return derived_id(self.kind, self.prefix + path)
+
+    def holds_nodes_in(self, name: str) -> bool:
+        """Whether a file of this name is a node, and not an attachment or an editor's scratch file."""
+        extensions = (".md", ".markdown", ".yaml") if self.shared else (".md", ".markdown")
+        return name.lower().endswith(extensions) and not name.startswith((".", "~$"))
+
+
+def is_inside(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
