@@ -52,6 +52,14 @@ class NodeEditor:
             self._parsed = (self.text, parse_node(self.text, self.store, self.path))
         return self._parsed[1]
 
+    def relocate(self, store: Store, path: str) -> None:
+        """Give the file another place. What the node took from the old one is written down first."""
+        node = self.node
+        self.pin_id(node.id)
+        self.store, self.path, self._parsed = store, path, None
+        if self.node.id != node.id:
+            raise KinError(f"'{node.title}' would lose its id if it moved.", "Give it a plain `id` in a sound YAML header first.")
+
     def require_sound(self) -> None:
         if damage := self.node.damage:
             raise KinError(

@@ -82,3 +82,10 @@ def texts_in(value: Value) -> list[str]:
     if isinstance(value, str):
         return [value]
     return [text for item in (value.values() if isinstance(value, dict) else value) for text in texts_in(item)]
+
+
+def field_changes(old: Node, new: Node) -> dict[str, tuple[Value, Value]]:
+    """Each field that differs, with its old and new value. The body counts as `content`."""
+    before, after = (node.fields | {"content": node.body} for node in (old, new))
+    pairs = {key: (before.get(key, ""), after.get(key, "")) for key in before | after}
+    return {key: (was, now) for key, (was, now) in pairs.items() if was != now and (was or now)}

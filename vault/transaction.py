@@ -5,10 +5,10 @@ and renaming it from `staging` to `committed` is the point of no return: whoever
 staging journal deletes its temporary files, and whoever finds a committed one finishes it.
 """
 
+import _thread
 import contextlib
 import json
 import os
-import threading
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from vault.errors import KinError
 
 LOCK_TIMEOUT_SECONDS = 60
 # File locks belong to a whole process, so its threads take turns here first.
-_THREADS = threading.Lock()
+_THREADS = _thread.allocate_lock()
 
 
 class Change(NamedTuple):

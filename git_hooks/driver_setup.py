@@ -1,0 +1,50 @@
+"""Registering the merge driver. `.kin/.gitattributes` names it, but git clones no config."""
+
+import os
+import sys
+
+from vault.git import Repository, git_text, run_git
+
+ATTRIBUTES = ("nodes/**/*.md merge=kindex", "nodes/**/*.markdown merge=kindex", "nodes/**/*.yaml merge=kindex")
+_DRIVER_KEY = "merge.kindex.driver"
+_SIGNATURE = "kin_verdict"
+
+
+def driver_command() -> str:
+    """The shell command that git runs.
+
+    kin merges into a copy and prints its verdict last, which tells a clash from a crash: both exit
+    with 1. Without a verdict, git's own merge runs on the untouched originals. So a missing or
+    broken kin leaves ordinary markers, and never just one side.
+    """
+    import shlex
+
+    program = shlex.quote(os.path.join(os.path.dirname(sys.executable), "kin")).replace("%", "%%")
+    return (
+        f'kin={program}; [ -x "$kin" ] || kin=kin; '
+        f'{_SIGNATURE}=$(cp %A %A.kin && "$kin" merge-kin --marker-size %L -- %O %A.kin %B %P); '
+        f'case "${_SIGNATURE}" in clean|conflict) mv -f %A.kin %A && [ "${_SIGNATURE}" = clean ] ;; '
+        "*) rm -f %A.kin; git merge-file --marker-size %L -L ours -L base -L theirs %A %O %B ;; esac"
+    )
+
+
+def registered_command(folder: str, *, for_all: bool = False) -> str:
+    return git_text(folder, "config", *(["--global"] if for_all else []), "--get", _DRIVER_KEY)
+
+
+def is_registered(repository: Repository) -> bool:
+    # Every write asks, and reading the file spares it a git process.
+    with open(os.path.join(repository.common_dir, "config"), "rb") as config:
+        return _SIGNATURE.encode() in config.read() or _SIGNATURE in registered_command(repository.root)
+
+
+def register(folder: str, *, for_all: bool = False) -> None:
+    scope = "--global" if for_all else "--local"
+    # The command goes first: git refuses to merge with a driver that has a name and no command.
+    run_git(folder, "config", scope, _DRIVER_KEY, driver_command())
+    run_git(folder, "config", scope, "merge.kindex.name", "Kindex nodes, merged field by field")
+
+
+def unregister(folder: str, *, for_all: bool = False) -> bool:
+    scope = "--global" if for_all else "--local"
+    return run_git(folder, "config", scope, "--remove-section", "merge.kindex", check=False).returncode == 0

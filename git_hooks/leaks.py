@@ -1,0 +1,63 @@
+"""What must not enter a shared file: secrets, and paths that exist on one machine only."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+# Each has words of which one must occur, so that most text compiles no pattern at all.
+_SECRETS = (
+    ("a private key", ("private key",), r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY"),
+    ("an AWS access key", ("akia", "asia"), r"\b(?:AKIA|ASIA)[0-9A-Z]{16}\b"),
+    ("a GitHub token", ("gh", "github_pat_"), r"\b(?:gh[pousr]_[A-Za-z0-9]{30}|github_pat_\w{30})"),
+    ("a GitLab token", ("glpat-",), r"\bglpat-[\w-]{20}"),
+    ("a Slack token", ("xox", "hooks.slack"), r"\bxox[abeprs]-\d[\w-]{9}|hooks\.slack\.com/services/T\w++/B\w++/\w{20}"),
+    ("an API key", ("sk-",), r"(?<![\w-])sk-(?:ant-|proj-|svcacct-)[\w-]{20}|(?<![\w-])sk-[A-Za-z0-9]{20}"),
+    ("a Stripe key", ("k_live_", "whsec_"), r"\b(?:[sr]k_live_|whsec_)[A-Za-z0-9]{16}"),
+    ("a Google API key", ("aiza",), r"\bAIza[\w-]{35}"),
+    ("an access token", ("npm_", "hf_", "lin_api_"), r"\b(?:npm|hf|lin_api)_[A-Za-z0-9]{32}"),
+    ("a PyPI token", ("pypi-",), r"\bpypi-AgE[\w-]{40}"),
+    ("a SendGrid key", ("sg.",), r"\bSG\.[\w-]{22}\.[\w-]{43}"),
+    ("a signed token (JWT)", ("eyj",), r"\beyJ[\w-]{10,2000}+\.eyJ[\w-]{10,8000}+\.[\w-]{10}"),
+    ("a bearer token", ("bearer ",), r"(?i)\bbearer (?=[\w.~+/-]{0,200}\d)[\w.~+/-]{24}"),
+    (
+        "a password in an address",
+        ("://",),
+        r"(?i)://[^\s:/@]{0,100}+:(?![$<{%*\[]|(?:password|passwd|pass|pwd|secret|x+|\.+)@)[^\s/@]{3,200}+@",
+    ),
+    (
+        "a password or key",
+        ("passw", "secret", "token", "key"),
+        # A value with both letters and digits, and not a variable, a call or a placeholder.
+        r"(?i)(?:password|passwd|secret|token|(?:api|access|private|secret)[_ -]?key)[\"']? {0,3}[:=] {0,3}[\"']?"
+        r"(?=[^\s\"']{0,200}\d)(?=[^\s\"']{0,200}[a-z])(?![$%])[\w+/=!@#$%^&*~-]{10,200}+(?![(\[]|\.\w)",
+    ),
+)
+_LOCAL_PATH = (
+    r"(?:(?<![\w.~/})>\]-])|(?<=file://))"
+    r"(?:/(?:home|Users)/[\w.-]++/|/root/|(?:/private)?/(?:tmp|var/folders)/|/mnt/[a-z]/Users/)[^\s\"'`)\]]++"
+    r"|(?:(?<![\w.~/})>\]-])|(?<=file://))/Users/\w[\w.-]*+"
+    r"|\b[A-Za-z]:(?:\\{1,2}|/)Users(?:\\{1,2}|/)\w[^\s\"'`)\]]*+"
+)
+
+
+class Leak(NamedTuple):
+    kind: str
+    # Enough to find it by. Of a secret, only its first characters.
+    excerpt: str
+
+    def __str__(self) -> str:
+        return f"{self.kind} ({self.excerpt})"
+
+
+def find_leak(text: str, local_folders: Iterable[str] = ()) -> Leak | None:
+    """`local_folders` are further places on this machine, such as the home folder and the checkout."""
+    lowered = text.lower()
+    for kind, signs, pattern in _SECRETS:
+        if any(sign in lowered for sign in signs) and (found := re.search(pattern, text)):
+            return Leak(kind, found[0][:8] + "…")
+    if "/" in text or "\\" in text:
+        # A folder such as `/app` is as likely a route or a place in a container.
+        own = [rf"(?<![\w.~/-]){re.escape(folder)}(?![\w-])\S*+" for folder in local_folders if folder.count("/") > 1]
+        if found := re.search("|".join([_LOCAL_PATH, *own]), text):
+            return Leak("a machine-local path", found[0][:120])
+    return None

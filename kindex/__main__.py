@@ -1,0 +1,3 @@
+from kindex.cli.main import main
+
+raise SystemExit(main())

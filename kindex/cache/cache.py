@@ -1,0 +1,182 @@
+"""One store's cache: kept fresh, and read as records and nodes."""
+
+import json
+import os
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import apsw
+
+from kindex.cache.database import CORRUPTION, UNWRITABLE, cache_file, open_in_memory, open_on_disk, reset
+from vault.dates import today, utc_stamp
+from vault.node import Edge, Node, Problem
+from vault.scan import Folder, Listing, scan
+from vault.schema import RETIRED_STATUSES
+from vault.store import Store
+
+if TYPE_CHECKING:
+    from kindex.cache.update import Progress
+
+
+class Record(NamedTuple):
+    """What lists and rankings need of a node, without its body."""
+
+    cache: "Cache"
+    number: int
+    path: str
+    id: str
+    type: str
+    title: str
+    status: str
+    audience: str
+    created: str
+    modified: float
+    expires: str
+    weight: float
+    project: str
+    conflicted: bool
+    length: int
+
+    @property
+    def store(self) -> Store:
+        return self.cache.store
+
+    @property
+    def file(self) -> str:
+        return self.store.file(self.path)
+
+    @property
+    def expired(self) -> bool:
+        return bool(self.expires) and self.expires < today()
+
+    @property
+    def live(self) -> bool:
+        return self.status not in RETIRED_STATUSES and not self.expired
+
+    @property
+    def date(self) -> str:
+        return (self.created or utc_stamp(self.modified))[:10]
+
+    def node(self) -> Node:
+        header, body = self.cache.rows("SELECT header, body FROM details WHERE node = ?", self.number)[0]
+        author, aliases, tags, fields = json.loads(header)
+        query = "SELECT line, severity, code, message FROM problems WHERE node = ? ORDER BY line"
+        problems = [Problem(*row) for row in self.cache.rows(query, self.number)]
+        return Node(
+            self.id, self.type, self.title, self.status, self.audience, self.created, author, self.expires,
+            self.weight, aliases, tags, fields, body.decode(), self.edges(), problems,
+        )  # fmt: skip
+
+    def edges(self, limit: int = -1) -> list[Edge]:
+        query = f"SELECT {EDGE_COLUMNS} FROM edges WHERE node = ? ORDER BY position LIMIT ?"
+        return [Edge(*row) for row in self.cache.rows(query, self.number, limit)]
+
+    def excerpt(self, start: int, end: int) -> str:
+        """Part of the body, by byte offsets."""
+        query = "SELECT substr(body, ?, ?) FROM details WHERE node = ?"
+        return bytes(self.cache.rows(query, start + 1, end - start, self.number)[0][0] or b"").decode(errors="ignore")
+
+
+RECORD_COLUMNS = ", ".join(f"nodes.{field}" for field in Record._fields[1:])
+EDGE_COLUMNS = ", ".join(f"edges.{field}" for field in Edge._fields)
+
+
+class Cache:
+    def __init__(self, store: Store, folder: str | None) -> None:
+        """Without a folder, the cache is built in memory from nothing."""
+        self.store = store
+        self.file = cache_file(folder, store) if folder else None
+        self.unreadable_folders: list[Folder] = []
+        self.newly_faulty: list[str] = []
+        self._database: apsw.Connection | None = None
+
+    @property
+    def database(self) -> apsw.Connection:
+        assert self._database is not None, "refresh() opens the cache"
+        return self._database
+
+    def refresh(self, progress: "Progress") -> None:
+        """Match the files as they are now, then hold that view until the next refresh."""
+        try:
+            try:
+                self._database = self._database or (open_on_disk(self.file) if self.file else open_in_memory())
+                self._refresh(progress)
+            except CORRUPTION:
+                self.discard()
+                self._database = open_on_disk(self.file) if self.file else open_in_memory()
+                self._refresh(progress)
+        except UNWRITABLE:
+            self.close()
+            self._database = open_in_memory(self.file)
+            self._refresh(progress)
+
+    def _refresh(self, progress: "Progress") -> None:
+        database = self.database
+        self.release()
+        database.execute("BEGIN")
+        version = database.pragma("data_version")
+        changed, gone, scanned_at = self._scan()
+        if not changed and not gone:
+            return
+        from kindex.cache.update import update
+
+        database.execute("COMMIT; BEGIN IMMEDIATE")
+        if database.pragma("data_version") != version:
+            # Another process indexed meanwhile, perhaps from a newer look at the files than ours.
+            changed, gone, scanned_at = self._scan()
+        database.pragma("cache_size", -32_000)
+        self.newly_faulty = update(database, self.store, changed, gone, scanned_at, progress)
+        database.execute("COMMIT; BEGIN")
+
+    def _scan(self) -> tuple[list[Folder], set[str], int]:
+        stored = self.rows("SELECT * FROM folders")
+        digests = {row[0]: row[1] for row in stored}
+        listings = {row[0]: Listing(*row[2:]) for row in stored}
+        scanned_at = time.time_ns()
+        changed, self.unreadable_folders = [], []
+        for folder in scan(self.store, listings):
+            known_digest = digests.pop(folder.path, None)
+            if folder.error:
+                self.unreadable_folders.append(folder)
+            elif known_digest != folder.digest or listings[folder.path] != folder.listing:
+                changed.append(folder)
+        unseen = tuple(folder.path for folder in self.unreadable_folders)
+        return changed, {path for path in digests if not path.startswith(unseen)}, scanned_at
+
+    def release(self) -> None:
+        if self._database and self._database.in_transaction:
+            self._database.execute("ROLLBACK")
+
+    def close(self) -> None:
+        if self._database:
+            self._database.close(force=True)
+        self._database = None
+
+    def discard(self) -> None:
+        """Throw away what is stored. The next refresh rebuilds it."""
+        self.close()
+        if self.file and os.path.exists(self.file):
+            from kindex.sqlite import connect
+
+            database = connect(self.file)
+            reset(database)
+            database.close()
+
+    def rows(self, query: str, *bindings: Any) -> list[Any]:
+        return self.database.execute(query, bindings).fetchall()
+
+    def records(self, clause: str = "", bindings: Sequence[Any] = ()) -> list[Record]:
+        return [Record(self, *row) for row in self.rows(f"SELECT {RECORD_COLUMNS} FROM nodes {clause}", *bindings)]
+
+    def totals(self) -> tuple[int, int]:
+        """How many nodes there are, and how many terms they have in all."""
+        nodes, length = self.rows("SELECT * FROM totals")[0]
+        return nodes, length
+
+    def problems(self, condition: str = "1", limit: int = -1) -> list[tuple[str, Problem]]:
+        query = (
+            "SELECT path, line, severity, code, message FROM problems CROSS JOIN nodes ON node = number"
+            f" WHERE {condition} ORDER BY path, line LIMIT ?"
+        )
+        return [(path, Problem(*rest)) for path, *rest in self.rows(query, limit)]

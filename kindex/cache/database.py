@@ -1,0 +1,99 @@
+"""Opening a store's cache. Missing, corrupt and outdated all lead to the same rebuild."""
+
+import contextlib
+import os
+import unicodedata
+import zlib
+
+import apsw
+
+from kindex.cache.analysis import TOKENIZER
+from kindex.sqlite import connect, switch_to_wal
+from vault.store import Store
+
+# Raise this whenever the same files would give other rows: a change to the tables, the reader or the analysis.
+_REVISION = 1
+# Terms depend on Unicode's tables, and deleting from the index must repeat them exactly.
+VERSION = _REVISION * 1000 + int(unicodedata.unidata_version.replace(".", ""))  % 1000
+
+CORRUPTION = (apsw.CorruptError, apsw.NotADBError)
+UNWRITABLE = (apsw.ReadOnlyError, apsw.CantOpenError, apsw.FullError, apsw.IOError, apsw.PermissionsError)
+
+_SCHEMA = f"""
+CREATE TABLE folders(path TEXT PRIMARY KEY, digest INT, stamp INT, files BLOB, folders BLOB, skipped BLOB);
+CREATE TABLE nodes(
+    number INTEGER PRIMARY KEY, path TEXT UNIQUE, id TEXT, type TEXT, title TEXT, status TEXT, audience TEXT,
+    created TEXT, modified REAL, expires TEXT, weight REAL, project TEXT, conflicted INT, length INT,
+    author TEXT, owner TEXT, title_words TEXT, folder TEXT, stamp INT, content_hash BLOB
+);
+CREATE INDEX nodes_by_folder ON nodes(folder);
+CREATE INDEX nodes_by_id ON nodes(id);
+CREATE INDEX nodes_by_type ON nodes(type);
+CREATE INDEX nodes_by_title ON nodes(title_words);
+CREATE INDEX nodes_by_time ON nodes(modified);
+CREATE TABLE details(node INTEGER PRIMARY KEY, segments BLOB, header TEXT, body BLOB);
+CREATE TABLE names(name TEXT, kind INT, node INT, PRIMARY KEY(name, kind, node)) WITHOUT ROWID;
+CREATE TABLE tags(tag TEXT, node INT, PRIMARY KEY(tag, node)) WITHOUT ROWID;
+CREATE TABLE edges(
+    node INT, position INT, type TEXT, target TEXT, why TEXT, weight REAL, incoming INT, declared INT, line INT,
+    last_word TEXT, PRIMARY KEY(node, position)
+) WITHOUT ROWID;
+CREATE INDEX edges_by_target ON edges(last_word);
+CREATE TABLE problems(node INT, line INT, severity TEXT, code TEXT, message TEXT);
+CREATE INDEX problems_by_node ON problems(node);
+CREATE TABLE totals(nodes INT, length INT);
+INSERT INTO totals VALUES(0, 0);
+CREATE VIRTUAL TABLE terms USING fts5(title, names, fields, body, content='', tokenize="{TOKENIZER}");
+INSERT INTO terms(terms, rank) VALUES('hashsize', 16000000);
+PRAGMA user_version = {VERSION};
+"""
+
+
+def cache_file(cache_folder: str, store: Store) -> str:
+    place = os.fsencode(store.root + store.prefix)
+    return os.path.join(cache_folder, f"{store.kind}-{zlib.crc32(place):08x}{zlib.adler32(place):08x}.db")
+
+
+def open_on_disk(path: str) -> apsw.Connection:
+    database = connect(path)
+    try:
+        version = database.pragma("user_version")
+    except CORRUPTION:
+        version = -1
+    if version not in (0, VERSION):
+        reset(database)
+    if version != VERSION:
+        switch_to_wal(database)
+        _create(database)
+    database.pragma("synchronous", "normal")
+    return database
+
+
+def open_in_memory(path: str | None = None) -> apsw.Connection:
+    """For a data folder that cannot be written: a private copy of what is there, if it is of use."""
+    memory = connect(":memory:")
+    if path:
+        from urllib.parse import quote
+
+        with contextlib.suppress(apsw.Error):
+            flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
+            with contextlib.closing(apsw.Connection(f"file:{quote(path)}?immutable=1", flags)) as disk:
+                if disk.pragma("user_version") == VERSION:
+                    with memory.backup("main", disk, "main") as backup:
+                        backup.step()
+    _create(memory)
+    return memory
+
+
+def reset(database: apsw.Connection) -> None:
+    """Empty the file in place, which is safe while other processes have it open."""
+    database.config(apsw.SQLITE_DBCONFIG_RESET_DATABASE, 1)
+    database.execute("VACUUM")
+    database.config(apsw.SQLITE_DBCONFIG_RESET_DATABASE, 0)
+
+
+def _create(database: apsw.Connection) -> None:
+    database.execute("BEGIN IMMEDIATE")
+    if database.pragma("user_version") != VERSION:  # Another process may have got here first.
+        database.execute(_SCHEMA)
+    database.execute("COMMIT")

@@ -1,0 +1,73 @@
+"""Putting one node into the cache's tables, and taking it out again."""
+
+import json
+from typing import Any
+
+import apsw
+
+from kindex.cache.analysis import analyse_body, terms_of
+from kindex.cache.keys import last_word, names_of, plain_words
+from vault.names import fold
+from vault.node import Header, Node, texts_in
+from vault.schema import RESERVED_KEYS
+
+# Reserved keys whose text is worth finding. The user's own keys are searched too.
+_SEARCHED_KEYS = (
+    "intent", "source", "paths", "files", "trigger", "attention_triggers", "subject", "predicate", "object", "focus",
+)  # fmt: skip
+_UNSEARCHED_KEYS = frozenset(RESERVED_KEYS) - frozenset(_SEARCHED_KEYS)
+
+
+def _header_terms(node_id: str, title: str, aliases: list[str], tags: list[str], fields: Header) -> list[str]:
+    others = [text for key, value in fields.items() if key not in _UNSEARCHED_KEYS for text in texts_in(value)]
+    written_id = [node_id] if fields.get("id") else []
+    return [terms_of(" ".join(texts)) for texts in ([title], aliases + tags, written_id + others)]
+
+
+def insert(database: apsw.Connection, path: str, node: Node, modified: float, stamp: int | None, digest: bytes) -> None:
+    body = node.body.encode()
+    body_terms, segments = analyse_body(body)
+    columns = [*_header_terms(node.id, node.title, node.aliases, node.tags, node.fields), body_terms]
+    length = sum(column.count(" ") for column in columns)
+    row = (
+        path, node.id, node.type, node.title, node.status, node.audience, node.created, modified, node.expires,
+        node.weight, node.text("project"), node.conflicted, length, fold(node.author), fold(node.text("owner")),
+        " ".join(plain_words(node.title)), path[: path.rfind("/") + 1], stamp, digest,
+    )  # fmt: skip
+    database.execute(f"INSERT INTO nodes VALUES(NULL{', ?' * len(row)})", row)
+    number = database.last_insert_rowid()
+    header = json.dumps([node.author, node.aliases, node.tags, node.fields])
+    database.execute("INSERT INTO details VALUES(?, ?, ?, ?)", (number, segments.tobytes(), header, body))
+    database.execute("INSERT INTO terms(rowid, title, names, fields, body) VALUES(?, ?, ?, ?, ?)", (number, *columns))
+    database.execute("UPDATE totals SET nodes = nodes + 1, length = length + ?", (length,))
+    names = names_of(node.id, path, node.title, node.aliases)
+    database.executemany("INSERT INTO names VALUES(?, ?, ?)", [(*name, number) for name in names])
+    database.executemany("INSERT INTO tags VALUES(?, ?)", [(fold(tag), number) for tag in node.tags])
+    database.executemany(
+        "INSERT INTO edges VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [(number, position, *edge, last_word(edge.target)) for position, edge in enumerate(node.edges)],
+    )
+    database.executemany("INSERT INTO problems VALUES(?, ?, ?, ?, ?)", [(number, *found) for found in node.problems])
+
+
+def delete(database: apsw.Connection, number: int) -> None:
+    stored: Any = database.execute(
+        "SELECT path, id, title, length, header, body FROM nodes JOIN details ON node = number WHERE number = ?",
+        (number,),
+    ).get
+    path, node_id, title, length, header, body = stored
+    _, aliases, tags, fields = json.loads(header)
+    # The index keeps no text of its own, so it must be told again what it was given.
+    columns = [*_header_terms(node_id, title, aliases, tags, fields), analyse_body(body)[0]]
+    database.execute(
+        "INSERT INTO terms(terms, rowid, title, names, fields, body) VALUES('delete', ?, ?, ?, ?, ?)", (number, *columns)
+    )
+    database.execute("UPDATE totals SET nodes = nodes - 1, length = length - ?", (length,))
+    database.executemany(
+        "DELETE FROM names WHERE name = ? AND kind = ? AND node = ?",
+        [(*name, number) for name in names_of(node_id, path, title, aliases)],
+    )
+    database.executemany("DELETE FROM tags WHERE tag = ? AND node = ?", [(fold(tag), number) for tag in tags])
+    for table in ("details", "edges", "problems"):
+        database.execute(f"DELETE FROM {table} WHERE node = ?", (number,))
+    database.execute("DELETE FROM nodes WHERE number = ?", (number,))

@@ -1,0 +1,1 @@
+"""The kin command."""

@@ -1,0 +1,1 @@
+"""Settings, and the files that they are layered from."""

@@ -1,0 +1,119 @@
+"""Settings in force: the defaults, then the user's file, then the project's files."""
+
+import os
+from typing import Any
+
+from kindex.config.project import Project
+from kindex.config.settings import DEFAULTS, default_of, project_may_set, typed
+from vault.config_file import read_config
+from vault.errors import KinError, UsageError, did_you_mean
+from vault.node import Header
+from vault.schema import FORMAT
+from vault.store import is_inside
+
+
+def user_config_path() -> str:
+    return os.path.join(_xdg("XDG_CONFIG_HOME", "~/.config"), "kindex", "kin.yaml")
+
+
+def _xdg(variable: str, default: str) -> str:
+    return os.environ.get(variable) or os.path.expanduser(default)
+
+
+class Config:
+    def __init__(self, project: Project, user_file: str | None, data_dir: str | None, profile: str | None) -> None:
+        if user_file and not os.path.isfile(user_file):
+            raise UsageError(f"The config file {user_file} does not exist.", "Check --config.")
+        self.user_file = os.path.abspath(user_file or user_config_path())
+        # By dotted key. Only what some file sets is here.
+        self.values: dict[str, Any] = {}
+        self.sources: dict[str, str] = {}
+        self.warnings: list[str] = []
+        # While a project's config is at fault, nobody knows what it allows: reads go on, writes stop.
+        self.faults: list[KinError] = []
+
+        memo = os.path.join(_xdg("XDG_CACHE_HOME", "~/.cache"), "kindex")
+        self._take(read_config(self.user_file, memo), self.user_file, from_project=False)
+        if self.faults:
+            raise self.faults[0]
+        self.values.pop("format", None)
+        for path in project.config_files():
+            try:
+                self._take(read_config(path, memo), path, from_project=True)
+            except KinError as fault:
+                self.faults.append(fault)
+        if self["format"] > FORMAT:
+            raise KinError(
+                f"{self.sources['format']} has format {self['format']}, and this kin reads up to format {FORMAT}.",
+                "Upgrade kin.",
+            )
+        self.profile, self.profile_source = self._choose_profile(profile, project.start)
+        own = f"profiles.{self.profile}." if self.profile else ""
+        self.vault_key = own + "vault"
+        self.vault = self._folder(self.values.get(self.vault_key, ""))
+        chosen = self.values.get(own + "data_dir") or (f"~/.kindex-{self.profile}" if own else self["data_dir"])
+        self.data_dir = os.path.realpath(os.path.expanduser(data_dir)) if data_dir else self._folder(chosen)
+
+    def __getitem__(self, key: str) -> Any:
+        """A setting, or a whole section as nested mappings."""
+        if key in self.values:
+            return self.values[key]
+        default = default_of(key)
+        if default is not None and not isinstance(default, dict):
+            return default
+        return self._section(key + ".", {} if key.startswith("profiles.") else default or {})
+
+    def everything(self) -> dict[str, Any]:
+        return self._section("", DEFAULTS)
+
+    def _section(self, prefix: str, defaults: dict[str, Any]) -> dict[str, Any]:
+        chosen = (key[len(prefix) :].partition(".")[0] for key in self.values if key.startswith(prefix))
+        return {name: self[prefix + name] for name in (*defaults, *chosen)}
+
+    def _folder(self, path: str) -> str:
+        """A relative path counts from the user's config, so that it means the same in every folder."""
+        return path and os.path.realpath(os.path.join(os.path.dirname(self.user_file), os.path.expanduser(path)))
+
+    def _take(self, section: Header, path: str, from_project: bool, prefix: str = "") -> None:
+        for name, value in section.items():
+            key = prefix + name
+            try:
+                default = default_of(key)
+            except KinError as error:
+                self.warnings.append(f"{path}: {error}")
+                continue
+            if value in ("", "null", "~"):
+                continue
+            if isinstance(value, dict) and (default is None or isinstance(default, dict)):
+                self._take(value, path, from_project, key + ".")
+            elif from_project and not project_may_set(key):
+                self.warnings.append(f"{path}: a project cannot set '{key}'. Use `kin config set --global`.")
+            else:
+                try:
+                    self._set(key, typed(key, value), path, unite=from_project)
+                except KinError as error:
+                    self.faults.append(KinError(f"{path}: {error.cause}", error.hint or "Repair it in that file."))
+
+    def _set(self, key: str, value: Any, path: str, unite: bool) -> None:
+        earlier = self.values.get(key)
+        if unite and isinstance(earlier, list) and isinstance(value, list):
+            value = earlier + [item for item in value if item not in earlier]
+        self.values[key] = value
+        self.sources[key] = path
+
+    def _choose_profile(self, asked: str | None, folder: str) -> tuple[str, str]:
+        profiles = self["profiles"]
+        roots = [(self._folder(root), name) for name in profiles for root in profiles[name].get("roots", [])]
+        by_root = max(((len(root), name) for root, name in roots if is_inside(folder, root)), default=(0, ""))[1]
+        for name, source in (
+            (asked, "flag"),
+            (os.environ.get("KIN_PROFILE"), "env"),
+            (by_root, "roots"),
+            (self["default_profile"], "default"),
+        ):
+            if name and name not in profiles:
+                hint = did_you_mean(name, list(profiles)) or f"Add it under 'profiles' in {self.user_file}."
+                raise UsageError(f"There is no profile '{name}'.", hint)
+            if name:
+                return name, source
+        return "", "none"

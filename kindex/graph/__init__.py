@@ -1,0 +1,1 @@
+"""All stores seen as one graph."""

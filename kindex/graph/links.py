@@ -1,0 +1,152 @@
+"""Which node a link means. Links are resolved when asked, so they follow targets that come and go."""
+
+import json
+import posixpath
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from kindex.cache.cache import EDGE_COLUMNS, RECORD_COLUMNS, Record
+from kindex.cache.keys import BY_ALIAS, BY_FILE, BY_ID, BY_TITLE, last_word
+from kindex.graph.graph import Graph
+from vault.names import fold, link_identity, stem, without_extension
+from vault.node import Edge
+from vault.store import Store
+
+DEFAULT_EDGE_WEIGHT = 0.5
+
+
+class Link(NamedTuple):
+    """An edge with the node whose file holds it, and the node that it names."""
+
+    holder: Record
+    edge: Edge
+    named: Record | None
+
+    @property
+    def source(self) -> Record | None:
+        return self.named if self.edge.incoming else self.holder
+
+    @property
+    def target(self) -> Record | None:
+        return self.holder if self.edge.incoming else self.named
+
+    @property
+    def weight(self) -> float:
+        return DEFAULT_EDGE_WEIGHT if self.edge.weight is None else self.edge.weight
+
+
+def candidates(graph: Graph, target: str, store: Store, path: str) -> list[Record]:
+    """The nodes that a link in the file at `path` could equally mean, the likeliest first."""
+    found = list(_matches(graph, target, store, path))
+    if len(found) < 2:
+        return [record for _, record in found]
+
+    def closeness(match: tuple[float, Record]) -> tuple[bool, float, bool, bool]:
+        kind, record = match
+        # A shared link must mean the same to everyone, whatever each has in a vault.
+        return store.shared and not record.store.shared, kind, record.store.root != store.root, not record.live
+
+    best = min(map(closeness, found))
+    equals = {match[1] for match in found if closeness(match) == best}
+    return sorted(equals, key=lambda record: (record.path.count("/"), record.path))
+
+
+def _matches(graph: Graph, target: str, store: Store, path: str) -> Iterator[tuple[float, Record]]:
+    name = fold(without_extension(target))
+    names_a_file = len(without_extension(target)) < len(target)
+    for kind, record in graph.named(link_identity(target)):
+        if kind == BY_ID:
+            yield BY_ID, record
+    for kind, record in graph.named(name.rpartition("/")[2]):
+        if kind != BY_FILE:
+            continue
+        same_store = record.store.root == store.root
+        whole = fold(without_extension(record.path))
+        if same_store and whole == posixpath.normpath(posixpath.join(fold(posixpath.dirname(path)), name)):
+            yield BY_FILE - 0.2, record
+        elif same_store and whole == name.lstrip("/"):
+            yield BY_FILE - 0.1, record
+        elif (same_store or not names_a_file) and f"/{fold(record.store.prefix)}{whole}".endswith(f"/{name}"):
+            yield BY_FILE, record
+    for kind, record in graph.named(fold(target)):
+        if kind in (BY_TITLE, BY_ALIAS) and (record.store.root == store.root or not names_a_file):
+            yield kind, record
+    # A hand-written id such as `OPS-0071` ends a link too, but `plan` must not match `old-plan`.
+    if name[-1:].isdigit():
+        words = name.split("-")[-5:]
+        for ending in ("-".join(words[start:]) for start in range(1, len(words))):
+            if not ending.replace("-", "").isdigit():
+                yield from ((BY_ALIAS + 1, record) for kind, record in graph.named(ending) if kind == BY_ID)
+
+
+def resolve(graph: Graph, target: str, store: Store, path: str) -> Record | None:
+    return next(iter(candidates(graph, target, store, path)), None)
+
+
+def held_by(graph: Graph, record: Record, limit: int = -1) -> list[Link]:
+    return [Link(record, edge, resolve(graph, edge.target, record.store, record.path)) for edge in record.edges(limit)]
+
+
+def naming(graph: Graph, record: Record) -> list[Link]:
+    """The edges in other files that name this node."""
+    node = record.node()
+    words = json.dumps([last_word(name) for name in (node.id, record.path, node.title, *node.aliases)])
+    query = (
+        f"SELECT {RECORD_COLUMNS}, {EDGE_COLUMNS} FROM edges CROSS JOIN nodes ON node = number"
+        " WHERE last_word IN (SELECT value FROM json_each(?)) ORDER BY path, position"
+    )
+    cut = len(Record._fields) - 1
+    links = (
+        Link(Record(cache, *row[:cut]), Edge(*row[cut:]), record)
+        for cache in graph.caches
+        for row in cache.rows(query, words)
+    )
+    return [
+        link
+        for link in links
+        if link.holder != record and resolve(graph, link.edge.target, link.holder.store, link.holder.path) == record
+    ]
+
+
+def around(graph: Graph, record: Record) -> tuple[list[Link], list[Link]]:
+    """A node's outgoing and incoming links."""
+    links = distinct(held_by(graph, record) + naming(graph, record))
+    return [link for link in links if link.source == record], [link for link in links if link.source != record]
+
+
+def every_link(graph: Graph) -> Iterator[Link]:
+    for cache, records in graph.load_everything().items():
+        resolved: dict[tuple[str, str], Record | None] = {}
+        for number, *columns in cache.rows(f"SELECT node, {EDGE_COLUMNS} FROM edges"):
+            holder, edge = records[number], Edge(*columns)
+            key = (edge.target, holder.path.rpartition("/")[0])
+            if key not in resolved:
+                resolved[key] = resolve(graph, edge.target, cache.store, holder.path)
+            yield Link(holder, edge, resolved[key])
+
+
+def distinct(links: Iterable[Link]) -> list[Link]:
+    """One link for each type and pair of ends, declared if any is. A node's link to itself is none."""
+    kept: dict[tuple[object, ...], Link] = {}
+    for link in links:
+        if link.named != link.holder:
+            other = (link.named.cache, link.named.number) if link.named else fold(link.edge.target)
+            ends = ((link.holder.cache, link.holder.number), other)
+            key = (link.edge.type, *(reversed(ends) if link.edge.incoming else ends))
+            if key not in kept or (link.edge.declared and not kept[key].edge.declared):
+                kept[key] = link
+    return list(kept.values())
+
+
+def link_name(graph: Graph, record: Record, path: str | None = None) -> str:
+    """What to write in a link to this node, were it at `path`: its file's name, as Obsidian expects."""
+    path = path or record.path
+    if any(character in path for character in "[]|#"):
+        return record.id
+    name = stem(path)
+    others = [other for kind, other in graph.named(fold(name)) if kind in (BY_ID, BY_FILE) and other != record]
+    if record.store.shared:
+        others = [other for other in others if other.store.shared]
+    if not others or link_identity(name) == fold(record.id):
+        return name
+    return without_extension(path) if "/" in path else record.id

@@ -1,0 +1,55 @@
+"""Which nodes a request is about. It becomes SQL, so that it applies before any limit."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+from vault.dates import today
+from vault.names import fold
+from vault.schema import RETIRED_STATUSES
+from vault.store import Store
+
+Scope = Literal["auto", "project", "global"]
+
+
+class Selection(NamedTuple):
+    types: Sequence[str] = ()
+    status: str = ""
+    audience: str = ""
+    tags: Sequence[str] = ()
+    # Only what one of these wrote or owns.
+    people: Sequence[str] = ()
+    # Also expired, archived and superseded nodes.
+    retired: bool = False
+    scope: Scope = "auto"
+    # Leave out the private nodes of every project but this one.
+    project: str | None = None
+
+    def covers(self, store: Store) -> bool:
+        return self.scope == "auto" or store.shared == (self.scope == "project")
+
+    def condition(self, store: Store) -> tuple[str, list[Any]]:
+        clauses: list[tuple[str, Sequence[Any]]] = []
+        if self.types:
+            clauses.append((f"type IN ({_marks(self.types)})", self.types))
+        if self.status:
+            clauses.append(("status = ?", [self.status]))
+        if not self.retired and self.status not in RETIRED_STATUSES:
+            live = f"status NOT IN ({_marks(RETIRED_STATUSES)}) AND (expires = '' OR expires >= ?)"
+            clauses.append((live, [*RETIRED_STATUSES, today()]))
+        if self.audience:
+            clauses.append(("audience = ?", [self.audience]))
+        for tag in map(fold, self.tags):
+            # As in Obsidian, `a` also selects `a/b`. In ASCII, `0` follows `/`.
+            tagged = "number IN (SELECT node FROM tags WHERE tag = ? OR (tag > ? AND tag < ?))"
+            clauses.append((tagged, [tag, f"{tag}/", f"{tag}0"]))
+        if self.people:
+            people = [fold(person) for person in self.people]
+            clauses.append((f"(author IN ({_marks(people)}) OR owner IN ({_marks(people)}))", people * 2))
+        if self.project is not None and not store.shared:
+            # kin writes a path there. Anything else is the vault's own use of the word.
+            clauses.append(("(project = ? OR project NOT GLOB '[/~]*')", [self.project]))
+        return " AND ".join(clause for clause, _ in clauses) or "1", [value for _, values in clauses for value in values]
+
+
+def _marks(values: Sequence[Any]) -> str:
+    return ", ".join("?" * len(values))

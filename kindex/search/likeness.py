@@ -1,0 +1,80 @@
+"""What the graph already holds of a new text: near twins of it, and nodes that it names."""
+
+import json
+
+from kindex.cache.analysis import is_unspaced
+from kindex.cache.cache import Record
+from kindex.cache.keys import plain_words
+from kindex.graph.graph import Graph
+from kindex.graph.selection import Selection
+from kindex.search.query import Term
+from kindex.search.ranking import rank
+from kindex.search.stop_words import STOP_WORDS
+
+TWIN_LIKENESS = 0.6
+MAX_MENTIONS = 10
+_CHARACTERS_READ = 50_000
+_WORDS_ASKED = 60
+
+
+def near_twins(graph: Graph, text: str) -> list[tuple[Record, float]]:
+    """Live nodes that share most of their words with `text`, the most alike first."""
+    words = _content_words(text)
+    terms = [Term(word, 1.0) for word in sorted(words, key=len, reverse=True)[:_WORDS_ASKED]]
+    twins = []
+    for hit in rank(graph, terms, Selection(), limit=8, most_terms=8):
+        own = _roots(words)
+        other = _roots(_content_words(f"{hit.record.title}\n{hit.record.excerpt(0, _CHARACTERS_READ)}"))
+        likeness = 2 * len(own & other) / (len(own) + len(other))
+        if likeness >= TWIN_LIKENESS:
+            twins.append((hit.record, round(likeness, 2)))
+    return sorted(twins, key=lambda twin: -twin[1])[:3]
+
+
+def _content_words(text: str) -> list[str]:
+    return [word for word in dict.fromkeys(plain_words(text[:_CHARACTERS_READ])) if word not in STOP_WORDS]
+
+
+def _roots(words: list[str]) -> set[str]:
+    """Near enough to stems for counting what two texts share."""
+    return {word.removesuffix("s")[:6] for word in words}
+
+
+def mentioned(graph: Graph, text: str, selection: Selection) -> list[Record]:
+    """The nodes whose whole title stands in `text`. A title that two nodes share means neither."""
+    words = plain_words(text[:_CHARACTERS_READ])
+    openings = json.dumps(list({*words, *map(" ".join, zip(words, words[1:], strict=False))}))
+    by_title: dict[str, list[Record]] = {}
+    remaining = f" {' '.join(words)} "
+    for cache in graph.caches:
+        if not selection.covers(cache.store):
+            continue
+        condition, bindings = selection.condition(cache.store)
+        # A title of one word equals an opening; a longer one starts with an opening of two words.
+        query = (
+            "SELECT DISTINCT number, title_words FROM json_each(?) AS opening CROSS JOIN nodes"
+            " ON title_words BETWEEN opening.value AND opening.value || iif(instr(opening.value, ' '), '!', '')"
+            f" WHERE number IN (SELECT number FROM nodes AS one WHERE one.number = nodes.number AND {condition})"
+        )
+        for number, title in cache.rows(query, openings, *bindings):
+            if f" {title} " in remaining and _is_distinctive(graph, title):
+                by_title.setdefault(title, []).extend(cache.records("WHERE number = ?", [number]))
+    found = []
+    for title in sorted(by_title, key=lambda title: (-len(title), title)):
+        records = [record for record in by_title[title] if record.store.shared] or by_title[title]
+        if f" {title} " in remaining and len(records) == 1:
+            found.append(records[0])
+        remaining = remaining.replace(f" {title} ", " | ")  # The words of a long title name no shorter one.
+    return found[:MAX_MENTIONS]
+
+
+def _is_distinctive(graph: Graph, title: str) -> bool:
+    """A note called `Settings` is not meant each time that someone writes the word."""
+    words = [word for word in title.split() if word not in STOP_WORDS and not word.isdigit()]
+    if len(words) != 1:
+        return bool(words)
+    if len(words[0]) < 3 or is_unspaced(words[0][0]):
+        return False
+    query = "SELECT count(*) FROM terms WHERE terms MATCH ?"
+    holders = sum(cache.rows(query, f'"{title}"')[0][0] for cache in graph.caches)
+    return holders <= max(25, sum(cache.totals()[0] for cache in graph.caches) / 200)

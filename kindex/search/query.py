@@ -1,0 +1,57 @@
+"""A question, as typed, into terms. Every term is quoted, so no input is a syntax error."""
+
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from kindex.cache.analysis import camel_parts, chunks_in, is_unspaced, terms_of, words_in
+from kindex.search.stop_words import STOP_WORDS
+from vault.errors import UsageError
+from vault.schema import MAX_QUERY_BYTES
+
+_LONGEST_PHRASE = 12
+
+
+class Term(NamedTuple):
+    phrase: str
+    weight: float
+
+    @property
+    def expression(self) -> str:
+        return f'"{self.phrase}"'
+
+
+def query_terms(query: str) -> list[Term]:
+    if len(query.encode()) > MAX_QUERY_BYTES:
+        raise UsageError(f"The query is over the limit of {MAX_QUERY_BYTES >> 10} KB.", "Ask with fewer words.")
+    weights: dict[str, float] = {}
+    for typed in query.replace("'", " ").replace("’", " ").split():
+        for phrase, weight in _terms_of_word(typed):
+            weights[phrase] = max(weight, weights.get(phrase, 0))
+    # In capitals, `IT` or `WHO` is a name; but `AND`, `OR` and `NOT` come from other search boxes.
+    names = {word.lower() for word in chunks_in(query) if len(word) > 1 and word.isupper()} - {"and", "or", "not"}
+    dull = STOP_WORDS if query.isupper() else STOP_WORDS - names
+    terms = [Term(phrase, weight) for phrase, weight in weights.items()]
+    return [term for term in terms if term.phrase not in dull] or terms
+
+
+def _terms_of_word(typed: str) -> list[tuple[str, float]]:
+    words = [word for chunk in chunks_in(typed) for word in words_in(chunk)]
+    terms: list[tuple[str, float]] = []
+    for unspaced, group in groupby(words, key=lambda word: is_unspaced(word[0])):
+        run = list(group)
+        if unspaced:
+            # Nothing marks where such words end, and most have two characters.
+            terms += [(" ".join(pair), 1.0) for pair in pairwise(run)] or [(run[0], 1.0)]
+            continue
+        # `OPS-0071` and `3.14.2` mean nothing in pieces. `retry_policy` and `read-only` do.
+        is_code = 1 < len(run) <= _LONGEST_PHRASE and any(word.isdigit() for word in run)
+        if 1 < len(run) <= _LONGEST_PHRASE:
+            terms.append((terms_of(" ".join(run)).strip(), 1.0 if is_code else 0.5))
+        if len(run) > 1 and "_" in typed:
+            terms.append(("".join(run).lower(), 0.5))
+        for word in run:
+            if not is_code or (len(word) > 3 and word.isalpha() and not word.isupper()):
+                terms.append((word.lower(), 1.0))
+            if parts := camel_parts(word):
+                terms.append((" ".join(parts), 0.5))
+    return terms

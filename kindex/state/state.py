@@ -1,0 +1,64 @@
+"""The local state database: versioned, migrated in place, and never silently emptied."""
+
+import os
+import time
+from collections.abc import Callable
+from typing import Any
+
+import apsw
+
+from kindex.sqlite import connect, switch_to_wal
+from vault.errors import KinError
+
+# Append only: a database at version N has run the first N of these.
+MIGRATIONS = (
+    """
+    CREATE TABLE activity(
+        number INTEGER PRIMARY KEY, at TEXT, actor TEXT, action TEXT, repository TEXT, store TEXT, path TEXT,
+        node TEXT, type TEXT, title TEXT, changes TEXT, copy_before TEXT, copy_after TEXT
+    );
+    CREATE INDEX activity_by_node ON activity(node);
+    CREATE TABLE locks(
+        repository TEXT, node TEXT, agent TEXT, note TEXT, expires REAL, PRIMARY KEY(repository, node)
+    );
+    """,
+)
+
+
+class State:
+    def __init__(self, path: str, notify: Callable[[str], None]) -> None:
+        self.path = path
+        try:
+            self.database = _open(path)
+        except (apsw.CorruptError, apsw.NotADBError):
+            aside = f"{path}.corrupt-{int(time.time())}"
+            for suffix in ("", "-wal", "-shm"):
+                if os.path.exists(path + suffix):
+                    os.replace(path + suffix, aside + suffix)
+            notify(f"The local state database was corrupt. It is kept as {aside}, and a new one was started.")
+            self.database = _open(path)
+
+    def rows(self, query: str, *bindings: Any) -> list[Any]:
+        return self.database.execute(query, bindings).fetchall()
+
+    def close(self) -> None:
+        self.database.close()
+
+
+def _open(path: str) -> apsw.Connection:
+    database = connect(path)
+    try:
+        version = database.pragma("user_version")
+        if version > len(MIGRATIONS):
+            raise KinError(f"{path} was written by a newer kin.", "Upgrade kin.")
+        if version < len(MIGRATIONS):
+            switch_to_wal(database)
+            database.execute("BEGIN IMMEDIATE")
+            for migration in MIGRATIONS[database.pragma("user_version") :]:
+                database.execute(migration)
+            database.execute(f"PRAGMA user_version = {len(MIGRATIONS)}; COMMIT")
+        database.pragma("synchronous", "normal")
+    except (apsw.Error, KinError):
+        database.close(force=True)
+        raise
+    return database

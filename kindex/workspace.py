@@ -1,0 +1,223 @@
+"""Where an operation runs: a project, the user's settings, and the stores in reach of both."""
+
+import contextlib
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from kindex.cache.cache import Cache
+from kindex.config.layers import Config
+from kindex.config.project import Project, find_project, shorten_home
+from kindex.graph.graph import Graph
+from vault import files, transaction
+from vault.errors import KinError
+from vault.git import git_text
+from vault.store import Store, is_inside
+
+if TYPE_CHECKING:
+    from kindex.state.state import State
+
+_PER_OPERATION = ("project", "config", "stores", "graph", "state", "user")
+_PROBLEMS_NAMED = 3
+
+
+class Workspace:
+    """Pass one to any operation. Each call sees the files and settings as they are then."""
+
+    def __init__(
+        self,
+        project_path: str | None = None,
+        data_dir: str | None = None,
+        config: str | None = None,
+        profile: str | None = None,
+    ) -> None:
+        self.project_path = project_path
+        self._overrides = (config, data_dir, profile)
+        # What the last operation had to say beside its result.
+        self.notices: list[str] = []
+        # A front end with a person at it sets these two.
+        self.progress: Callable[[Sequence[Any], str], Iterable[Any]] = lambda items, _: items
+        self.run_editor: Callable[[str], None] | None = None
+        self.caches: list[Cache] = []
+        self._depth = 0
+        self._is_locked = False
+
+    def notify(self, notice: str) -> None:
+        if notice not in self.notices:
+            self.notices.append(notice)
+
+    @contextlib.contextmanager
+    def session(self) -> Iterator[None]:
+        """The span of one operation. One that another calls shares its caller's."""
+        if not self._depth:
+            self.notices = []
+        self._depth += 1
+        try:
+            yield
+        finally:
+            self._depth -= 1
+            if not self._depth:
+                self.forget()
+
+    def forget(self) -> None:
+        """Close everything, so that the next use starts from the files again."""
+        for cache in self.caches:
+            cache.close()
+        self.caches = []
+        if "state" in vars(self):
+            self.state.close()
+        for name in _PER_OPERATION:
+            vars(self).pop(name, None)
+
+    @cached_property
+    def project(self) -> Project:
+        return find_project(self.project_path)
+
+    @cached_property
+    def config(self) -> Config:
+        config = Config(self.project, *self._overrides)
+        for warning in (*config.warnings, *config.faults):
+            self.notify(str(warning))
+        return config
+
+    @cached_property
+    def user(self) -> str:
+        """Who new nodes are by."""
+        named: str = self.config["user"]
+        return named or git_text(self.project.start, "config", "user.name") or _login()
+
+    @property
+    def agent(self) -> str:
+        """Who holds locks, and whom the activity log names."""
+        named: str = os.environ.get("KIN_AGENT_ID") or self.config["agent_id"]
+        return named or f"{self.user}@{os.uname().nodename.partition('.')[0]}"
+
+    def data_path(self, *parts: str) -> str:
+        return os.path.join(self.config.data_dir, *parts)
+
+    def prepare_data_dir(self) -> None:
+        if os.path.isdir(self.data_path("cache")) and os.path.exists(self.data_path(".gitignore")):
+            return
+        os.makedirs(self.data_path("cache"), mode=0o700, exist_ok=True)
+        os.chmod(self.data_path(), 0o700)
+        if not os.path.exists(self.data_path(".gitignore")):
+            files.replace(self.data_path(".gitignore"), b"*\n", durable=False)
+
+    @property
+    def local_store(self) -> Store:
+        return Store("local", os.path.realpath(self.data_path("vault")))
+
+    @cached_property
+    def stores(self) -> list[Store]:
+        stores = self.project.stores()
+        if left_out := self.project.left_out():
+            folder = left_out[0][: left_out[0].index(".kin") + 4]
+            self.notify(f"A sparse checkout leaves out {folder}. Get it with `git sparse-checkout add {folder}`.")
+        vault = self.config.vault
+        if vault and not os.path.isdir(vault):
+            self.notify(f"Your vault {vault} is not there, so its notes are missing from this answer.")
+        elif vault and not any(is_inside(vault, store.root) for store in (*stores, self.local_store)):
+            stores.append(Store("vault", vault))
+        return [*stores, self.local_store]
+
+    @cached_property
+    def graph(self) -> Graph:
+        with contextlib.suppress(OSError):  # In a read-only folder the caches are kept in memory.
+            self.prepare_data_dir()
+            if transaction.is_interrupted(self.data_path()):
+                with self.locked():
+                    pass
+        self.caches = self.caches or [Cache(store, self.data_path("cache")) for store in self.stores]
+        for cache in self.caches:
+            cache.refresh(self.progress)
+            self._report_problems(cache)
+        return Graph(self.caches)
+
+    def refresh(self) -> None:
+        """Look at the files again, after changing them or waiting for a person."""
+        vars(self).pop("graph", None)
+        for cache in self.caches:
+            cache.release()
+
+    def _report_problems(self, cache: Cache) -> None:
+        store = cache.store
+        for folder in cache.unreadable_folders:
+            self.notify(f"{self.display(store.file(folder.path))} cannot be read: {folder.error}.")
+        # A vault's old flaws would be the same news on every call, so only `lint` repeats them.
+        found = cache.problems("severity = 'error'" if store.shared else "code = 'unreadable'", _PROBLEMS_NAMED + 1)
+        for path, problem in found[:_PROBLEMS_NAMED]:
+            self.notify(f"{self.display(store.file(path))}:{problem.line}: {problem.message}")
+        if len(found) > _PROBLEMS_NAMED:
+            self.notify("More files have errors. `kin lint` lists them.")
+        if not store.shared and cache.newly_faulty:
+            first, *others = cache.newly_faulty
+            subject = self.display(store.file(first)) + (f" and {len(others)} more have" if others else " has")
+            self.notify(f"{subject} errors. `kin lint --graph global` says which.")
+        if store.shared:
+            for (node_id,) in cache.rows("SELECT id FROM nodes GROUP BY id HAVING count(*) > 1 LIMIT 1"):
+                self.notify(f"Two files have the id {node_id}. `kin lint` names them.")
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other writers out, from reading a file to replacing it."""
+        if self._is_locked:
+            yield
+            return
+        self.prepare_data_dir()
+        locks = [self.data_path("write.lock")]
+        # Other profiles and users write to the same repository. A sandbox may protect its git folder.
+        if (repository := self.project.repository) and self.project.folders and os.access(repository.git_dir, os.W_OK):
+            locks.append(os.path.join(repository.git_dir, "kindex.lock"))
+        with transaction.locked(locks):
+            self._is_locked = True
+            try:
+                for path in transaction.recover(self.data_path()):
+                    self.notify(f"An interrupted change skipped {path}, which was edited since. See {self.data_path('recovery')}.")
+                self.refresh()
+                yield
+            finally:
+                self._is_locked = False
+
+    @cached_property
+    def state(self) -> "State":
+        from kindex.state.state import State
+
+        self.prepare_data_dir()
+        return State(self.data_path("state.db"), self.notify)
+
+    def repository_key(self, store: Store) -> str:
+        """What local state about a store's nodes is filed under. Linked worktrees share it."""
+        return self.project.key if store.shared else ""
+
+    @property
+    def opted_in(self) -> bool:
+        return bool(self.project.repository and self.config["format"] and self.stores[0].shared)
+
+    def home_for(self, audience: str) -> tuple[Store, str]:
+        """The store for a new node of this audience, and the folder in it."""
+        if audience != "private" and self.opted_in:
+            return self.stores[0], ""
+        if not self.config.vault:
+            return self.local_store, ""
+        if not os.path.isdir(self.config.vault):
+            raise KinError(
+                f"Your vault {self.config.vault} is not there.", "Mount it, or choose another with `kin init --vault PATH`."
+            )
+        return next(((store, "kin/") for store in self.stores if store.kind == "vault"), (self.local_store, ""))
+
+    def display(self, file: str) -> str:
+        """A path as short as it can be, and still good for opening from where the user stands."""
+        in_project = (self.project.repository or self.project.folders) and is_inside(file, self.project.top)
+        if in_project and is_inside(os.getcwd(), self.project.top):
+            return os.path.relpath(file)
+        return shorten_home(file)
+
+
+def _login() -> str:
+    import getpass
+
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return "unknown"

@@ -1,0 +1,1 @@
+"""The one way by which operations change node files."""

@@ -1,0 +1,174 @@
+"""The files that one operation changes, checked and written together."""
+
+import os
+from typing import NamedTuple
+
+import apsw
+
+from git_hooks import driver_setup
+from kindex.cache.cache import Record
+from kindex.state import activity
+from kindex.workspace import Workspace
+from kindex.writing import guards
+from vault import files, recovery, transaction
+from vault.dates import utc_stamp
+from vault.document import decode
+from vault.editor import NodeEditor
+from vault.errors import KinError
+from vault.node import Node, field_changes
+from vault.reader import read_node
+from vault.store import Store
+
+
+class _Origin(NamedTuple):
+    store: Store
+    path: str
+    data: bytes
+    node: Node
+
+    @property
+    def file(self) -> str:
+        return self.store.file(self.path)
+
+
+class _Draft(NamedTuple):
+    origin: _Origin | None  # None for a new node.
+    editor: NodeEditor | None  # None for a deleted one.
+
+    @property
+    def file(self) -> str | None:
+        return self.editor.store.file(self.editor.path) if self.editor else None
+
+    @property
+    def data(self) -> bytes | None:
+        return self.editor.text.encode() if self.editor else None
+
+    @property
+    def is_change(self) -> bool:
+        return not self.origin or (self.origin.file, self.origin.data) != (self.file, self.data)
+
+
+class Changeset:
+    """Use it while the workspace is locked. Nothing touches the disk before `commit`."""
+
+    def __init__(self, workspace: Workspace, action: str, *, force: bool = False) -> None:
+        self.workspace = workspace
+        self.action = action
+        self.force = force
+        self._drafts: dict[str, _Draft] = {}
+
+    def open(self, record: Record) -> NodeEditor:
+        if record.file not in self._drafts:
+            origin = self._read(record)
+            try:
+                text = decode(origin.data)
+            except KinError as error:
+                raise KinError(f"{record.file}: {error.cause}", error.hint) from None
+            self._drafts[record.file] = _Draft(origin, NodeEditor(text, record.store, record.path))
+        editor = self._drafts[record.file].editor
+        assert editor is not None, "a deleted node cannot be edited"
+        return editor
+
+    def create(self, store: Store, path: str, text: str) -> NodeEditor:
+        editor = NodeEditor(text, store, path)
+        self._require_vacant(store, path)
+        self._drafts[store.file(path)] = _Draft(None, editor)
+        return editor
+
+    def move(self, record: Record, store: Store, path: str) -> NodeEditor:
+        editor = self.open(record)
+        self._require_vacant(store, path)
+        editor.relocate(store, path)
+        return editor
+
+    def delete(self, record: Record) -> None:
+        self._drafts[record.file] = _Draft(self._read(record), None)
+
+    def _read(self, record: Record) -> _Origin:
+        guards.require_writable(self.workspace, record, self.force)
+        data = files.read_bytes(record.file)
+        if data is None:
+            raise KinError(f"{record.file} was deleted meanwhile.", "Try again.")
+        return _Origin(record.store, record.path, data, read_node(data, record.store, record.path))
+
+    def _require_vacant(self, store: Store, path: str) -> None:
+        file = store.file(path)
+        if os.path.lexists(file):
+            raise KinError(f"{self.workspace.display(file)} exists already.", "Choose another name.")
+        if os.path.realpath(file) != file:
+            raise KinError(f"{file} is behind a symbolic link, and kin follows none in a store.", "Use a real folder.")
+
+    def check(self) -> list[_Draft]:
+        """Refuse what `commit` would refuse."""
+        drafts = [draft for draft in self._drafts.values() if draft.is_change]
+        for origin, editor in drafts:
+            touches_repository = (origin and origin.store.shared) or (editor and editor.store.shared)
+            if touches_repository and self.workspace.config.faults:
+                raise self.workspace.config.faults[0]
+            if not editor:
+                continue
+            if origin:
+                editor.pin_id(origin.node.id)
+            guards.require_no_new_errors(editor, origin.node if origin else None)
+            if editor.store.shared:
+                was_shared = origin if origin and origin.store.shared else None
+                old_text, old = (was_shared.data.decode(), was_shared.node) if was_shared else ("", None)
+                guards.require_shareable(self.workspace, editor, old_text, old)
+        return drafts
+
+    def commit(self) -> list[str]:
+        """Write everything or nothing. Returns the files that were written or deleted."""
+        drafts = self.check()
+        if not drafts:
+            return []
+        changes = [change for draft in drafts for change in _changes(draft)]
+        log = [self._keep_copies(draft) for draft in drafts]
+        transaction.apply(changes, self.workspace.data_path())
+        self.workspace.refresh()
+        # The files are written, so nothing below may make the operation look as if it had failed.
+        try:
+            activity.record(self.workspace.state, log)
+            if any(entry.repository for entry in log):
+                self._register_driver()
+        except (apsw.Error, OSError, KinError) as error:
+            self.workspace.notify(f"The change is saved, but the bookkeeping after it failed: {error}")
+        return [change.path for change in changes]
+
+    def _keep_copies(self, draft: _Draft) -> activity.Activity:
+        origin, editor = draft
+        place = editor or origin
+        assert place is not None
+        folder, file, data = self.workspace.data_path("recovery"), place.store.file(place.path), draft.data
+        return activity.Activity(
+            at=utc_stamp(),
+            actor=self.workspace.agent,
+            action=self.action,
+            repository=self.workspace.repository_key(place.store),
+            store=place.store.root,
+            path=place.path,
+            node=place.node.id,
+            type=place.node.type,
+            title=place.node.title,
+            changes=field_changes(origin.node, editor.node) if origin and editor else {},
+            copy_before=origin and recovery.keep_copy(folder, file, origin.data, "replaced" if editor else "deleted"),
+            copy_after=None if data is None else recovery.keep_copy(folder, file, data, "written"),
+        )
+
+    def _register_driver(self) -> None:
+        repository = self.workspace.project.repository
+        if not repository or not os.access(repository.common_dir, os.W_OK) or driver_setup.is_registered(repository):
+            return
+        driver_setup.register(repository.root)
+        self.workspace.notify("Registered the merge driver in this clone, so that git merges nodes field by field.")
+
+
+def _changes(draft: _Draft) -> list[transaction.Change]:
+    origin, editor = draft
+    if origin and origin.file == draft.file:
+        return [transaction.Change(origin.file, origin.data, draft.data)]
+    changes = [transaction.Change(origin.file, origin.data, None)] if origin else []
+    if editor and draft.file:
+        moved_within = origin and origin.store == editor.store
+        mode = files.mode_of(origin.file) if origin and moved_within else None if editor.store.shared else 0o600
+        changes.insert(0, transaction.Change(draft.file, None, draft.data, mode))
+    return changes

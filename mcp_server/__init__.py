@@ -1,0 +1,1 @@
+"""kin-mcp: the operations as tools for agents."""
