@@ -38,6 +38,15 @@ def is_registered(repository: Repository) -> bool:
         return _SIGNATURE.encode() in config.read() or _SIGNATURE in registered_command(repository.root)
 
 
+def can_run(repository: Repository) -> bool:
+    """Whether the registered command still finds a kin."""
+    import shlex
+    import shutil
+
+    program = shlex.split(registered_command(repository.root))[0].removeprefix("kin=").removesuffix(";")
+    return bool(shutil.which(program.replace("%%", "%")) or shutil.which("kin"))
+
+
 def register(folder: str, *, for_all: bool = False) -> None:
     scope = "--global" if for_all else "--local"
     # The command goes first: git refuses to merge with a driver that has a name and no command.

@@ -4,6 +4,9 @@ import time
 
 import apsw
 
+CORRUPTION = (apsw.CorruptError, apsw.NotADBError)
+UNWRITABLE = (apsw.ReadOnlyError, apsw.CantOpenError, apsw.FullError, apsw.IOError, apsw.PermissionsError)
+
 # Long enough to wait while another process indexes a very large vault.
 _BUSY_MILLISECONDS = 600_000
 

@@ -33,9 +33,12 @@ class Workspace:
         profile: str | None = None,
     ) -> None:
         self.project_path = project_path
+        self.config_file = config
         self._overrides = (config, data_dir, profile)
         # What the last operation had to say beside its result.
         self.notices: list[str] = []
+        # An operation whose result lists what is wrong with files turns this off.
+        self.mentions_flaws = True
         # A front end with a person at it sets these two.
         self.progress: Callable[[Sequence[Any], str], Iterable[Any]] = lambda items, _: items
         self.run_editor: Callable[[str], None] | None = None
@@ -51,7 +54,7 @@ class Workspace:
     def session(self) -> Iterator[None]:
         """The span of one operation. One that another calls shares its caller's."""
         if not self._depth:
-            self.notices = []
+            self.notices, self.mentions_flaws = [], True
         self._depth += 1
         try:
             yield
@@ -77,8 +80,8 @@ class Workspace:
     @cached_property
     def config(self) -> Config:
         config = Config(self.project, *self._overrides)
-        for warning in (*config.warnings, *config.faults):
-            self.notify(str(warning))
+        for flaw in config.flaws if self.mentions_flaws else []:
+            self.notify(str(flaw))
         return config
 
     @cached_property
@@ -131,7 +134,8 @@ class Workspace:
         self.caches = self.caches or [Cache(store, self.data_path("cache")) for store in self.stores]
         for cache in self.caches:
             cache.refresh(self.progress)
-            self._report_problems(cache)
+            if self.mentions_flaws:
+                self._report_problems(cache)
         return Graph(self.caches)
 
     def refresh(self) -> None:

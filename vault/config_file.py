@@ -11,6 +11,13 @@ from vault.node import Header, Value
 from vault.schema import MAX_HEADER_BYTES
 
 
+class UnreadableConfig(KinError):
+    def __init__(self, path: str, line: int, reason: str) -> None:
+        super().__init__(f"{path}:{line}: {reason}")
+        self.line = line
+        self.reason = reason
+
+
 def read_config(path: str, memo_folder: str | None = None) -> Header:
     """The file's values, all as text. An absent file is empty.
 
@@ -40,10 +47,23 @@ def parse_config(text: str, path: str) -> Header:
     try:
         root = parse_mapping(text.removeprefix("\ufeff"))
     except YamlError as error:
-        raise KinError(f"{path}:{error.line + 1}: the config cannot be read: {error}.", "Repair that line.") from None
+        raise UnreadableConfig(path, error.line + 1, f"The config cannot be read: {error}. Repair that line.") from None
     for doubled in doubled_keys(root, 1):
-        raise KinError(f"{path}:{doubled.line}: {doubled.message}")
+        raise UnreadableConfig(path, doubled.line, doubled.message)
     return root.mapping
+
+
+def line_of_key(path: str, dotted_key: str) -> int:
+    """Where a key stands in a config that can be read."""
+    from vault.yaml_tree import parse_mapping
+
+    item, line = parse_mapping(_text(path).removeprefix("\ufeff")), 0
+    for name in dotted_key.split("."):
+        for key, child in zip(item.keys, item.children, strict=False):
+            if key.value == name:
+                item, line = child, key.line
+                break
+    return line + 1
 
 
 def set_config_values(path: str, values: dict[tuple[str, ...], Value], new_mode: int | None = None) -> bool:
@@ -72,8 +92,8 @@ def _text(path: str) -> str:
     # People link their own config in from a dotfiles repository. A project's is checked by the caller.
     data = files.read_bytes(os.path.realpath(path)) or b""
     if len(data) > MAX_HEADER_BYTES:
-        raise KinError(f"{path} is over the limit of {MAX_HEADER_BYTES >> 10} KB for a config.", "Shorten it.")
+        raise UnreadableConfig(path, 1, f"The config is over the limit of {MAX_HEADER_BYTES >> 10} KB. Shorten it.")
     try:
         return data.decode()
     except UnicodeDecodeError:
-        raise KinError(f"{path} is not UTF-8 text.", "Save it again as UTF-8.") from None
+        raise UnreadableConfig(path, 1, "The config is not UTF-8 text. Save it again as UTF-8.") from None

@@ -52,6 +52,9 @@ class NodeEditor:
             self._parsed = (self.text, parse_node(self.text, self.store, self.path))
         return self._parsed[1]
 
+    def replace_text(self, text: str) -> None:
+        self.document, self._parsed = split(text, self.path), None
+
     def relocate(self, store: Store, path: str) -> None:
         """Give the file another place. What the node took from the old one is written down first."""
         node = self.node

@@ -46,6 +46,24 @@ def folder_rules(inherited: Rules, path: str, descriptor: int) -> Rules:
     return (*inherited, Rule(text, below=path)) if text else inherited
 
 
+def is_skipped(store: Store, path: str) -> bool:
+    """Whether a scan would pass over a file at `path`, which need not exist yet."""
+    rules, above = store_rules(store), ""
+    *folders, name = path.split("/")
+    for part in (*(f"{folder}/" for folder in folders), name):
+        if text := _read(store.file(above + IGNORE_FILE)):
+            rules = (*rules, Rule(text, below=above))
+        above += part
+        if is_hidden(part.rstrip("/")) or is_ignored(rules, above):
+            return True
+    return not store.holds_nodes_in(name)
+
+
+def is_hidden(name: str) -> bool:
+    """Obsidian's own folders and its trash are among these."""
+    return name.startswith(".") or name == "node_modules"
+
+
 def is_ignored(rules: Rules, path: str) -> bool:
     """As in git, the deepest file with a pattern for `path` decides. A folder's path ends in a slash."""
     for rule in reversed(rules):

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from operator import attrgetter
 from typing import NamedTuple
 
-from vault.ignore import Rules, folder_rules, is_ignored, store_rules
+from vault.ignore import Rules, folder_rules, is_hidden, is_ignored, store_rules
 from vault.store import Store
 
 _identity = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns", "st_ino")
@@ -98,7 +98,7 @@ def _list(store: Store, path: str, descriptor: int, rules: Rules, stamp: int | N
         for entry in entries:
             name = entry.name
             is_folder = entry.is_dir(follow_symlinks=False)
-            if name.startswith(".") or name == "node_modules":
+            if is_hidden(name):
                 continue
             if not (is_folder or entry.is_symlink() or store.holds_nodes_in(name)):
                 continue

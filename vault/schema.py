@@ -14,13 +14,14 @@ AddableType = Literal[
     "concept", "document", "decision", "question", "skill", "artifact", "person", "project",
     "constraint", "directive", "checkpoint", "watch",
 ]  # fmt: skip
+NodeType = Literal[AddableType, "task", "session", "coordination", "fact", "mode"]
 Audience = Literal["private", "team", "org", "public"]
 Action = Literal["verify", "warn", "block"]
 EditClass = Literal["editable", "additive", "managed"]
 
 MANAGED_TYPES = ("task", "session", "coordination")
 OPERATIONAL_TYPES = ("constraint", "directive", "checkpoint", "watch")
-NODE_TYPES: tuple[str, ...] = (*get_args(AddableType), *MANAGED_TYPES, "fact", "mode")
+NODE_TYPES: tuple[str, ...] = get_args(NodeType)
 AUDIENCES: tuple[str, ...] = get_args(Audience)
 ACTIONS: tuple[str, ...] = get_args(Action)
 STANDINGS = ("unruled", "present", "prevalent", "exemplary", "enforced", "ratified", "authoritative")

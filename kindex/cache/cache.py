@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import apsw
 
-from kindex.cache.database import CORRUPTION, UNWRITABLE, cache_file, open_in_memory, open_on_disk, reset
+from kindex.cache.database import cache_file, open_in_memory, open_on_disk, reset
+from kindex.sqlite import CORRUPTION, UNWRITABLE, connect
 from vault.dates import today, utc_stamp
-from vault.node import Edge, Node, Problem
+from vault.node import Edge, Header, Node, Problem
 from vault.scan import Folder, Listing, scan
 from vault.schema import RETIRED_STATUSES
 from vault.store import Store
@@ -58,9 +59,14 @@ class Record(NamedTuple):
     def date(self) -> str:
         return (self.created or utc_stamp(self.modified))[:10]
 
+    def header(self) -> tuple[str, list[str], list[str], Header]:
+        """The node's author, aliases, tags and fields."""
+        author, aliases, tags, fields = json.loads(self.cache.rows("SELECT header FROM details WHERE node = ?", self.number)[0][0])
+        return author, aliases, tags, fields
+
     def node(self) -> Node:
-        header, body = self.cache.rows("SELECT header, body FROM details WHERE node = ?", self.number)[0]
-        author, aliases, tags, fields = json.loads(header)
+        author, aliases, tags, fields = self.header()
+        body = self.cache.rows("SELECT body FROM details WHERE node = ?", self.number)[0][0]
         query = "SELECT line, severity, code, message FROM problems WHERE node = ? ORDER BY line"
         problems = [Problem(*row) for row in self.cache.rows(query, self.number)]
         return Node(
@@ -157,8 +163,6 @@ class Cache:
         """Throw away what is stored. The next refresh rebuilds it."""
         self.close()
         if self.file and os.path.exists(self.file):
-            from kindex.sqlite import connect
-
             database = connect(self.file)
             reset(database)
             database.close()

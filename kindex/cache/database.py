@@ -8,16 +8,13 @@ import zlib
 import apsw
 
 from kindex.cache.analysis import TOKENIZER
-from kindex.sqlite import connect, switch_to_wal
+from kindex.sqlite import CORRUPTION, connect, switch_to_wal
 from vault.store import Store
 
 # Raise this whenever the same files would give other rows: a change to the tables, the reader or the analysis.
 _REVISION = 1
 # Terms depend on Unicode's tables, and deleting from the index must repeat them exactly.
 VERSION = _REVISION * 1000 + int(unicodedata.unidata_version.replace(".", ""))  % 1000
-
-CORRUPTION = (apsw.CorruptError, apsw.NotADBError)
-UNWRITABLE = (apsw.ReadOnlyError, apsw.CantOpenError, apsw.FullError, apsw.IOError, apsw.PermissionsError)
 
 _SCHEMA = f"""
 CREATE TABLE folders(path TEXT PRIMARY KEY, digest INT, stamp INT, files BLOB, folders BLOB, skipped BLOB);

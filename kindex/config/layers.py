@@ -1,11 +1,11 @@
 """Settings in force: the defaults, then the user's file, then the project's files."""
 
 import os
-from typing import Any
+from typing import Any, NamedTuple
 
 from kindex.config.project import Project
 from kindex.config.settings import DEFAULTS, default_of, project_may_set, typed
-from vault.config_file import read_config
+from vault.config_file import UnreadableConfig, line_of_key, read_config
 from vault.errors import KinError, UsageError, did_you_mean
 from vault.node import Header
 from vault.schema import FORMAT
@@ -20,6 +20,20 @@ def _xdg(variable: str, default: str) -> str:
     return os.environ.get(variable) or os.path.expanduser(default)
 
 
+class Flaw(NamedTuple):
+    file: str
+    place: int | str  # A line, or a dotted key.
+    message: str
+    # A fault leaves a setting unknown. Anything less is only ignored.
+    is_fault: bool
+
+    def line(self) -> int:
+        return self.place if isinstance(self.place, int) else line_of_key(self.file, self.place)
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line()}: {self.message}"
+
+
 class Config:
     def __init__(self, project: Project, user_file: str | None, data_dir: str | None, profile: str | None) -> None:
         if user_file and not os.path.isfile(user_file):
@@ -28,20 +42,17 @@ class Config:
         # By dotted key. Only what some file sets is here.
         self.values: dict[str, Any] = {}
         self.sources: dict[str, str] = {}
-        self.warnings: list[str] = []
-        # While a project's config is at fault, nobody knows what it allows: reads go on, writes stop.
-        self.faults: list[KinError] = []
+        self.flaws: list[Flaw] = []
 
         memo = os.path.join(_xdg("XDG_CACHE_HOME", "~/.cache"), "kindex")
         self._take(read_config(self.user_file, memo), self.user_file, from_project=False)
-        if self.faults:
-            raise self.faults[0]
+        self.require_sound()
         self.values.pop("format", None)
         for path in project.config_files():
             try:
                 self._take(read_config(path, memo), path, from_project=True)
-            except KinError as fault:
-                self.faults.append(fault)
+            except UnreadableConfig as error:
+                self.flaws.append(Flaw(path, error.line, error.reason, is_fault=True))
         if self["format"] > FORMAT:
             raise KinError(
                 f"{self.sources['format']} has format {self['format']}, and this kin reads up to format {FORMAT}.",
@@ -53,6 +64,12 @@ class Config:
         self.vault = self._folder(self.values.get(self.vault_key, ""))
         chosen = self.values.get(own + "data_dir") or (f"~/.kindex-{self.profile}" if own else self["data_dir"])
         self.data_dir = os.path.realpath(os.path.expanduser(data_dir)) if data_dir else self._folder(chosen)
+
+    def require_sound(self) -> None:
+        """While a project's config is at fault, nobody knows what it allows: reads go on, and writes stop."""
+        for flaw in self.flaws:
+            if flaw.is_fault:
+                raise KinError(str(flaw), "Repair the config, then try again.")
 
     def __getitem__(self, key: str) -> Any:
         """A setting, or a whole section as nested mappings."""
@@ -80,19 +97,20 @@ class Config:
             try:
                 default = default_of(key)
             except KinError as error:
-                self.warnings.append(f"{path}: {error}")
+                self.flaws.append(Flaw(path, key, str(error), is_fault=False))
                 continue
             if value in ("", "null", "~"):
                 continue
             if isinstance(value, dict) and (default is None or isinstance(default, dict)):
                 self._take(value, path, from_project, key + ".")
             elif from_project and not project_may_set(key):
-                self.warnings.append(f"{path}: a project cannot set '{key}'. Use `kin config set --global`.")
+                message = f"A project cannot set '{key}', so it is ignored. Use `kin config set --global`."
+                self.flaws.append(Flaw(path, key, message, is_fault=False))
             else:
                 try:
                     self._set(key, typed(key, value), path, unite=from_project)
                 except KinError as error:
-                    self.faults.append(KinError(f"{path}: {error.cause}", error.hint or "Repair it in that file."))
+                    self.flaws.append(Flaw(path, key, str(error), is_fault=True))
 
     def _set(self, key: str, value: Any, path: str, unite: bool) -> None:
         earlier = self.values.get(key)

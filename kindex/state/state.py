@@ -7,7 +7,7 @@ from typing import Any
 
 import apsw
 
-from kindex.sqlite import connect, switch_to_wal
+from kindex.sqlite import CORRUPTION, connect, switch_to_wal
 from vault.errors import KinError
 
 # Append only: a database at version N has run the first N of these.
@@ -28,18 +28,30 @@ MIGRATIONS = (
 class State:
     def __init__(self, path: str, notify: Callable[[str], None]) -> None:
         self.path = path
+        self.notify = notify
         try:
             self.database = _open(path)
-        except (apsw.CorruptError, apsw.NotADBError):
-            aside = f"{path}.corrupt-{int(time.time())}"
-            for suffix in ("", "-wal", "-shm"):
-                if os.path.exists(path + suffix):
-                    os.replace(path + suffix, aside + suffix)
-            notify(f"The local state database was corrupt. It is kept as {aside}, and a new one was started.")
-            self.database = _open(path)
+        except CORRUPTION:
+            self._keep_aside()
 
     def rows(self, query: str, *bindings: Any) -> list[Any]:
-        return self.database.execute(query, bindings).fetchall()
+        try:
+            return self.database.execute(query, bindings).fetchall()
+        except CORRUPTION:
+            self.start_afresh()
+            return self.database.execute(query, bindings).fetchall()
+
+    def start_afresh(self) -> None:
+        self.database.close(force=True)
+        self._keep_aside()
+
+    def _keep_aside(self) -> None:
+        aside = f"{self.path}.corrupt-{time.time_ns()}"
+        for suffix in ("", "-wal", "-shm"):
+            if os.path.exists(self.path + suffix):
+                os.replace(self.path + suffix, aside + suffix)
+        self.notify(f"The local state database was corrupt. It is kept as {aside}, and a new one was started.")
+        self.database = _open(self.path)
 
     def close(self) -> None:
         self.database.close()

@@ -10,7 +10,7 @@ from kindex.cache.cache import Record
 from kindex.state import activity
 from kindex.workspace import Workspace
 from kindex.writing import guards
-from vault import files, recovery, transaction
+from vault import files, ignore, recovery, transaction
 from vault.dates import utc_stamp
 from vault.document import decode
 from vault.editor import NodeEditor
@@ -95,16 +95,26 @@ class Changeset:
         file = store.file(path)
         if os.path.lexists(file):
             raise KinError(f"{self.workspace.display(file)} exists already.", "Choose another name.")
+        if ignore.is_skipped(store, path):
+            raise KinError(f"kin skips {file}, so the node would vanish.", "Choose a place that is not hidden or in a .kinignore.")
         if os.path.realpath(file) != file:
             raise KinError(f"{file} is behind a symbolic link, and kin follows none in a store.", "Use a real folder.")
 
-    def check(self) -> list[_Draft]:
-        """Refuse what `commit` would refuse."""
+    def text_of(self, record: Record) -> str | None:
+        """The text that a node will have, if this has opened it."""
+        draft = self._drafts.get(record.file)
+        return draft.editor.text if draft and draft.editor else None
+
+    def check(self) -> list[str]:
+        """A dry run: refuse what `commit` would refuse, and return the files that it would."""
+        return [change.path for draft in self._checked_drafts() for change in _changes(draft)]
+
+    def _checked_drafts(self) -> list[_Draft]:
         drafts = [draft for draft in self._drafts.values() if draft.is_change]
         for origin, editor in drafts:
             touches_repository = (origin and origin.store.shared) or (editor and editor.store.shared)
-            if touches_repository and self.workspace.config.faults:
-                raise self.workspace.config.faults[0]
+            if touches_repository:
+                self.workspace.config.require_sound()
             if not editor:
                 continue
             if origin:
@@ -118,7 +128,7 @@ class Changeset:
 
     def commit(self) -> list[str]:
         """Write everything or nothing. Returns the files that were written or deleted."""
-        drafts = self.check()
+        drafts = self._checked_drafts()
         if not drafts:
             return []
         changes = [change for draft in drafts for change in _changes(draft)]

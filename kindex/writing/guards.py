@@ -23,6 +23,10 @@ def require_writable(workspace: Workspace, record: Record, force: bool) -> None:
     if record.store.read_only:
         folder = os.path.dirname(os.path.dirname(record.store.root))
         raise KinError(f"'{record.title}' is inherited from {folder}.", f"Change it there, with `--project-path {folder}`.")
+    require_unlocked(workspace, record, force)
+
+
+def require_unlocked(workspace: Workspace, record: Record, force: bool) -> None:
     lock = locks.holder(workspace.state, workspace.repository_key(record.store), record.id)
     if lock and lock.agent != workspace.agent and not force:
         note = f" ({lock.note})" if lock.note else ""

@@ -1,0 +1,134 @@
+"""Binding a well-formed command line straight from the declaration.
+
+Loading Typer takes longer than a whole search, so it is kept for help, mistakes and completion.
+A property test holds the two to the same result.
+"""
+
+import re
+from typing import Annotated, Any, NamedTuple
+
+from kindex.operations.catalog import BY_COMMAND, GROUPS, Entry
+from kindex.operations.declaration import REQUIRED, Param, Parameter, parameters_of
+from vault.errors import UsageError
+
+
+def _common(
+    json: Annotated[bool, Param("Print the result as JSON.")] = False,
+    project_path: Annotated[str, Param("Work in this project, not the current folder's.")] = "",
+    data_dir: Annotated[str, Param("Keep the cache, local state and private nodes here.")] = "",
+    config: Annotated[str, Param("Read this file in place of your own config.")] = "",
+    profile: Annotated[str, Param("Use this profile's data folder and vault.")] = "",
+) -> None:
+    """The flags of every command."""
+
+
+COMMON = parameters_of(_common)
+
+
+class Invocation(NamedTuple):
+    entry: Entry
+    # Only what was given, in the parameters' types. The common flags are among them.
+    values: dict[str, Any]
+
+
+def parameters(entry: Entry) -> list[Parameter]:
+    return entry.load().parameters("cli") + COMMON
+
+
+def normalised(argv: list[str]) -> tuple[Entry | None, list[str]]:
+    """The command, and its line in the order that both parsers expect: command, flags, `--`, words.
+
+    A group gets its default action. A word such as `-1` or `--force is risky` is text, not a flag.
+    """
+    if not argv:
+        return None, argv
+    command, rest = argv[0], argv[1:]
+    if command in GROUPS:
+        action = next((word for word in rest if f"{command} {word}" in BY_COMMAND), None)
+        if action is None and (any(not word.startswith("-") for word in rest[:1]) or {"--help", "-h"} & set(rest)):
+            return None, argv
+        if action:
+            rest.remove(action)
+        command = f"{command} {action or GROUPS[command][1]}"
+    if not (entry := BY_COMMAND.get(command)) or " " in argv[0]:
+        return None, argv
+    valued = {f"--{known.cli_name}" for known in parameters(entry) if known.spec.place == "option" and known.kind is not bool}
+    flags, words = [], []
+    remaining = iter(rest)
+    for word in remaining:
+        if word == "--":
+            words += remaining
+        elif word in valued:
+            value = next(remaining, None)
+            if value is None:
+                return None, [*command.split(), *flags, word]
+            flags.append(f"{word}={value}")
+        elif word == "-h" or re.match(r"--[a-z][a-z-]*(=|$)", word):
+            flags.append(word)
+        else:
+            words.append(word)
+    return entry, [*command.split(), *flags, "--", *words]
+
+
+def bind(entry: Entry, line: list[str]) -> Invocation | None:
+    """None if the normalised line asks for help or has a mistake in its shape."""
+    divider = line.index("--")
+    known = parameters(entry)
+    options = {f"--{parameter.cli_name}": parameter for parameter in known if parameter.spec.place == "option"}
+    raw: dict[str, Any] = {}
+    for flag in line[len(entry.command.split()) : divider]:
+        name, equals, value = flag.partition("=")
+        parameter = options.get(name)
+        if parameter is None or (parameter.kind is bool) == bool(equals):
+            return None
+        if parameter.kind is list:
+            raw.setdefault(parameter.name, []).append(value)
+        else:
+            raw[parameter.name] = value if equals else True
+    words = line[divider + 1 :]
+    for parameter in known:
+        if parameter.spec.place == "argument" and words:
+            raw[parameter.name] = words.pop(0)
+        elif parameter.spec.place == "words" and words:
+            raw[parameter.name], words = words, []
+    if words or any(is_required(parameter) and parameter.name not in raw for parameter in known):
+        return None
+    return invocation(entry, raw)
+
+
+def is_required(parameter: Parameter) -> bool:
+    return parameter.default is REQUIRED and not parameter.spec.stdin
+
+
+def invocation(entry: Entry, raw: dict[str, Any]) -> Invocation:
+    """From what either parser found: strings, lists of strings, and True for a switch."""
+    values = {}
+    for parameter in parameters(entry):
+        label = f"--{parameter.cli_name}" if parameter.spec.place == "option" else parameter.cli_name.upper()
+        if (given := raw.get(parameter.name)) is None:
+            continue
+        if parameter.kind is list:
+            values[parameter.name] = [member for value in given for member in parameter.coerce(value, label)]
+        else:
+            values[parameter.name] = parameter.coerce(" ".join(given) if parameter.spec.place == "words" else given, label)
+    return Invocation(entry, values)
+
+
+def with_standard_input(call: Invocation) -> Invocation:
+    """Read the value that was given as `-`, or the text that was left out while input is piped."""
+    import sys
+
+    from vault.schema import MAX_FILE_BYTES
+
+    values = dict(call.values)
+    for parameter in parameters(call.entry):
+        is_missing = parameter.default is REQUIRED and parameter.name not in values
+        if not parameter.spec.stdin or not (is_missing or values.get(parameter.name) == "-"):
+            continue
+        if sys.stdin is None or (is_missing and sys.stdin.isatty()):
+            raise UsageError("No text was given.", "Give it as arguments, or on standard input.")
+        data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
+        if len(data) > MAX_FILE_BYTES:
+            raise UsageError(f"Standard input is over the limit of {MAX_FILE_BYTES >> 20} MB.", "Split it into several nodes.")
+        values[parameter.name] = parameter.coerce(data.decode(errors="surrogateescape"), "Standard input")
+    return Invocation(call.entry, values)

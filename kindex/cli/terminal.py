@@ -1,0 +1,32 @@
+"""What an operation may ask of the person at a terminal."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from vault.errors import KinError
+
+_WORTH_A_BAR = 500
+
+
+def progress(items: Sequence[Any], label: str) -> Iterable[Any]:
+    if len(items) < _WORTH_A_BAR or not sys.stderr.isatty():
+        return items
+    from tqdm import tqdm
+
+    return tqdm(items, desc=label, unit=" notes", leave=False)
+
+
+def editor() -> Callable[[str], None] | None:
+    at_a_terminal = sys.stdin is not None and sys.stdin.isatty()
+    command = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("vi" if at_a_terminal else "")
+
+    def run(file: str) -> None:
+        import subprocess
+
+        # As git does: the variable may hold flags, and the file's name stays one argument.
+        if status := subprocess.run(["sh", "-c", f'{command} "$@"', "sh", file], check=False).returncode:
+            raise KinError(f"The editor ({command}) ended with status {status}, so nothing was changed.")
+
+    return run if command else None

@@ -1,0 +1,60 @@
+"""Every operation's names, and where it lives. A command imports only its own."""
+
+import importlib
+from typing import Any, NamedTuple
+
+from kindex.operations.declaration import Operation
+
+
+class Entry(NamedTuple):
+    command: str
+    place: str  # `module.function`, in this package.
+    section: str
+    # None keeps it from agents: it changes config, or only git has a use for it.
+    tool: str | None
+
+    def load(self) -> Operation[..., Any]:
+        module, name = self.place.split(".")
+        loaded: Operation[..., Any] = getattr(importlib.import_module(f"{__package__}.{module}"), name)
+        return loaded
+
+
+_EVERYDAY, _CHANGE, _LOOK, _SET_UP = "Everyday", "Change nodes", "Look around", "Set up and check"
+
+ENTRIES = (
+    Entry("init", "init.init", _EVERYDAY, None),
+    Entry("add", "add.add", _EVERYDAY, "add"),
+    Entry("search", "search.search", _EVERYDAY, "search"),
+    Entry("context", "context.context", _EVERYDAY, "context"),
+    Entry("show", "show.show", _EVERYDAY, "show"),
+    Entry("list", "listing.list_nodes", _EVERYDAY, "list_nodes"),
+    Entry("edit", "edit.edit", _EVERYDAY, "edit"),
+    Entry("supersede", "supersede.supersede", _EVERYDAY, "supersede"),
+    Entry("link", "linking.link", _EVERYDAY, "link"),
+    Entry("status", "status.status", _EVERYDAY, "status"),
+    Entry("unlink", "linking.unlink", _CHANGE, "unlink"),
+    Entry("alias", "attributes.alias", _CHANGE, "alias"),
+    Entry("register", "attributes.register", _CHANGE, "register"),
+    Entry("set-state", "attributes.set_state", _CHANGE, "set_state"),
+    Entry("set-audience", "audience.set_audience", _CHANGE, "set_audience"),
+    Entry("mv", "moving.mv", _CHANGE, "mv"),
+    Entry("rm", "moving.rm", _CHANGE, "rm"),
+    Entry("sync-links", "moving.sync_links", _CHANGE, "sync_links"),
+    Entry("lock", "locking.lock", _CHANGE, "lock_acquire"),
+    Entry("unlock", "locking.unlock", _CHANGE, "lock_release"),
+    Entry("recent", "listing.recent", _LOOK, "recent"),
+    Entry("orphans", "listing.orphans", _LOOK, "orphans"),
+    Entry("whoami", "settings.whoami", _LOOK, "whoami"),
+    Entry("lint", "lint.lint", _SET_UP, "lint"),
+    Entry("doctor", "doctor.doctor", _SET_UP, "doctor"),
+    Entry("config show", "settings.config_show", _SET_UP, None),
+    Entry("config get", "settings.config_get", _SET_UP, None),
+    Entry("config set", "settings.config_set", _SET_UP, None),
+    Entry("setup-merge", "merging.setup_merge", _SET_UP, None),
+    Entry("merge-kin", "merging.merge_kin", _SET_UP, None),
+)
+BY_COMMAND = {entry.command: entry for entry in ENTRIES}
+BY_TOOL = {entry.tool: entry for entry in ENTRIES if entry.tool}
+
+# Commands that have actions: their help, and the action taken when none is named.
+GROUPS = {"config": ("Show or change settings.", "show")}

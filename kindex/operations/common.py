@@ -1,0 +1,74 @@
+"""Parameters and results that several operations share."""
+
+from collections.abc import Sequence
+from typing import Annotated, TypedDict
+
+from kindex.cache.cache import Record
+from kindex.graph.selection import Scope
+from kindex.operations.declaration import Param, ShowPath
+from kindex.workspace import Workspace
+from vault.names import split_tags
+
+NodeName = Annotated[str, Param("The node's id, the start of its id, its title, an alias, or its file.", "argument")]
+TagFilter = Annotated[Sequence[str], Param("Only nodes with all of these tags.", split=split_tags)]
+Mine = Annotated[bool, Param("Only nodes that you wrote or own.")]
+GraphScope = Annotated[Scope, Param("Where to look: the repository (project), your vault (global), or both (auto).")]
+IncludeArchived = Annotated[bool, Param("Also expired, archived and superseded nodes.")]
+
+
+class Summary(TypedDict):
+    id: str
+    type: str
+    title: str
+    status: str
+    audience: str
+    weight: float
+    date: str
+    conflicted: bool
+    file: str
+
+
+class Written(TypedDict):
+    id: str
+    title: str
+    file: str
+    message: str
+    # Every file that was written or deleted. Empty if there was nothing to change.
+    changed: list[str]
+
+
+def summarise(record: Record) -> Summary:
+    return {
+        "id": record.id,
+        "type": record.type,
+        "title": record.title,
+        "status": "expired" if record.expired and record.status == "active" else record.status,
+        "audience": record.audience,
+        "weight": record.weight,
+        "date": record.date,
+        "conflicted": bool(record.conflicted),
+        "file": record.file,
+    }
+
+
+def headline(summary: Summary) -> str:
+    marks = [summary["id"], summary["date"], summary["audience"]]
+    marks += [summary["status"]] * (summary["status"] != "active") + ["CONFLICTED"] * summary["conflicted"]
+    return f"[{summary['type']}] {summary['title']} ({', '.join(marks)})"
+
+
+def written(record: Record, message: str, changed: list[str]) -> Written:
+    message = message if changed else f"Nothing to change in '{record.title}' ({record.id})."
+    return {"id": record.id, "title": record.title, "file": record.file, "message": message, "changed": changed}
+
+
+def render_written(result: Written, show_path: ShowPath) -> str:
+    return "\n".join([result["message"], *(f"  {show_path(file)}" for file in result["changed"])])
+
+
+def people(workspace: Workspace, mine: bool) -> list[str]:
+    return [workspace.user, workspace.agent] if mine else []
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

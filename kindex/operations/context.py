@@ -1,0 +1,182 @@
+"""kin context."""
+
+from typing import Annotated, Literal, NamedTuple, TypedDict
+
+from kindex import quoting
+from kindex.cache.cache import Record
+from kindex.graph.selection import Selection
+from kindex.operations.common import GraphScope
+from kindex.operations.declaration import Param, operation
+from kindex.search.budget import shortened, tokens_in
+from kindex.search.query import query_terms
+from kindex.search.ranking import rank
+from kindex.workspace import Workspace
+
+Level = Literal["full", "abridged", "summarized", "executive", "index"]
+
+
+class Tier(NamedTuple):
+    tokens: int
+    # How much of one node's text is given, at most.
+    detail: int
+
+
+TIERS: dict[Level, Tier] = {
+    "full": Tier(4000, 450),
+    "abridged": Tier(1500, 120),
+    "summarized": Tier(750, 45),
+    "executive": Tier(200, 0),
+    "index": Tier(100, 0),
+}
+_SECTIONS = ("Constraints", "Knowledge", "Directives, checkpoints and watches")
+# Constraints come first, but leave this share of the budget for what the topic asked.
+_ROOM_FOR_KNOWLEDGE = 0.35
+_FOOTER_TOKENS = 14
+
+
+class Included(TypedDict):
+    id: str
+    type: str
+    title: str
+
+
+class Context(TypedDict):
+    query: str
+    level: Level
+    budget: int
+    tokens: int
+    results: list[Included]
+    omitted: int
+    text: str
+
+
+class _Item(NamedTuple):
+    record: Record
+    passage: int = 0  # Where in its body to start.
+
+
+@operation(lambda result, _: result["text"], wants_json=lambda arguments: arguments.get("format") == "json")
+def context(
+    workspace: Workspace,
+    *,
+    topic: Annotated[str, Param("What the work is about. Without it, the latest decisions and notes.")] = "",
+    level: Annotated[Level | None, Param("4000, 1500 (the default), 750, 200 or 100 tokens.")] = None,
+    max_tokens: Annotated[int, Param("A budget, from which the level is chosen.", flag="tokens", minimum=0)] = 0,
+    depth: Annotated[int, Param("How many nodes on the topic to consider.", minimum=1)] = 10,
+    format: Annotated[Literal["claude", "raw", "json"], Param("raw leaves out the delimiters.", only="cli")] = "claude",
+    graph: GraphScope = "auto",
+) -> Context:
+    """Get a briefing that fits a token budget: the constraints in force, then what is known of a topic.
+
+    Use it at the start of a task. Private nodes of other projects are left out.
+    """
+    if level:
+        budget = min(max_tokens or TIERS[level].tokens, TIERS[level].tokens)
+    else:
+        budget = max_tokens or TIERS["abridged"].tokens
+        level = next((name for name, tier in TIERS.items() if tier.tokens <= budget), "index")
+    sections = _gather(workspace, topic, depth, Selection(scope=graph, project=workspace.project.key))
+    frame = 0 if format == "raw" else tokens_in(quoting.as_data(""))
+    # The command line ends the text with a line break, which counts too.
+    lines, included = _fill(sections, level, budget - frame - 1)
+    omitted = sum(map(len, sections)) - len(included)
+    if omitted:
+        constraints = sum(item.record not in included for item in sections[0])
+        lines.append(f"({omitted} more left out{f', {constraints} of them constraints' if constraints else ''})")
+    text = "\n".join(lines) or "Nothing is recorded on this."
+    text = text if format == "raw" else quoting.as_data(text)
+    if tokens_in(text) >= budget:
+        text = ""
+        workspace.notify(f"Nothing fits in {budget} tokens.")
+    return {
+        "query": topic,
+        "level": level,
+        "budget": budget,
+        "tokens": tokens_in(text),
+        "results": [{"id": record.id, "type": record.type, "title": record.title} for record in included],
+        "omitted": omitted,
+        "text": text,
+    }
+
+
+def _gather(workspace: Workspace, topic: str, depth: int, selection: Selection) -> list[list[_Item]]:
+    """The items of each section, the most important first."""
+    graph = workspace.graph
+    constraints = graph.select(selection._replace(types=["constraint"]))
+    reminders = graph.select(selection._replace(types=["directive", "checkpoint", "watch"]))
+    if topic.strip():
+        hits = rank(graph, query_terms(topic), selection, depth + min(len(constraints) + len(reminders), depth))
+        relevant = [_Item(hit.record, hit.passage[0]) for hit in hits]
+    else:
+        decisions = graph.select(selection._replace(types=["decision"]), depth)
+        shared = graph.select(selection._replace(scope="project"), 2 * depth) if selection.scope != "global" else []
+        # In a project, the latest pages of someone's whole vault are no briefing.
+        latest = graph.select(selection, 2 * depth) if not shared else []
+        own = [record for record in latest if record.project or not workspace.project.key or selection.scope == "global"]
+        relevant = [_Item(record) for record in dict.fromkeys(decisions + shared + own)]
+    places = {item.record: place for place, item in enumerate(relevant)}
+
+    def by_importance(records: list[Record]) -> list[_Item]:
+        ordered = sorted(records, key=lambda record: (places.get(record, len(places)), _action(record) != "block", record.title))
+        return [_Item(record) for record in ordered]
+
+    rules = {*constraints, *reminders}
+    return [by_importance(constraints), [item for item in relevant if item.record not in rules][:depth], by_importance(reminders)]
+
+
+def _action(record: Record) -> str:
+    return str(record.header()[3].get("action", "warn")).lower() if record.type == "constraint" else ""
+
+
+def _fill(sections: list[list[_Item]], level: Level, budget: int) -> tuple[list[str], list[Record]]:
+    """Name as many nodes as fit, then spend what is left on their text."""
+    room = budget - _FOOTER_TOKENS
+    chosen: list[dict[_Item, str]] = [{} for _ in sections]
+    headings = [f"## {name}" if TIERS[level].detail else "" for name in _SECTIONS]
+
+    def name_nodes(section: int, keep_free: float) -> None:
+        nonlocal room
+        for item in sections[section][len(chosen[section]) :]:
+            line = _title_line(item.record, level)
+            cost = tokens_in(line + "\n") + (0 if chosen[section] else tokens_in(headings[section] + "\n"))
+            if cost > room - (keep_free if chosen[section] else 0):
+                return
+            chosen[section][item] = line
+            room -= cost
+
+    name_nodes(0, budget * _ROOM_FOR_KNOWLEDGE if sections[1] else 0)
+    name_nodes(1, 0)
+    name_nodes(0, budget * _ROOM_FOR_KNOWLEDGE / 2 if sections[1] and TIERS[level].detail else 0)
+    name_nodes(2, budget * _ROOM_FOR_KNOWLEDGE if sections[1] and TIERS[level].detail else 0)
+    for section, lines in enumerate(chosen):
+        for item in lines:
+            available = room - (budget * _ROOM_FOR_KNOWLEDGE if section == 0 and chosen[1] else 0)
+            if detail := _detail(item, min(TIERS[level].detail, int(available) - 2)):
+                lines[item] += f"\n  {detail}"
+                room -= tokens_in(f"\n  {detail}")
+    text = [line for heading, lines in zip(headings, chosen, strict=True) if lines for line in (heading, *lines.values())]
+    return list(filter(None, text)), [item.record for lines in chosen for item in lines]
+
+
+def _title_line(record: Record, level: Level) -> str:
+    kind = " ".join(filter(None, (record.type, _action(record)[:10], "CONFLICTED" * record.conflicted)))
+    title = quoting.defused(record.title)
+    if level == "index":
+        return f"- [{kind}] {shortened(title, 14)}"
+    source = record.id if level == "executive" else f"{record.id}, {record.date}, {record.audience}"
+    return f"- [{kind}] {shortened(title, 30 if level == 'executive' else 60)} ({source})"
+
+
+def _detail(item: _Item, tokens: int) -> str:
+    """A node's text on one line, so that it cannot pass for a heading or for another node."""
+    if tokens < 12:
+        return ""
+    # From the top if that reaches the passage that matched.
+    start = item.passage if item.passage > 2 * tokens else 0
+    text = " ".join(item.record.excerpt(start, start + 8 * tokens).split())
+    title = item.record.title
+    for opening in (f"# {title} ", f"{title}. "):
+        text = (text + " ").removeprefix(opening).strip()
+    if text.rstrip(".") in ("", title):
+        return ""
+    return shortened(("… " if start else "") + quoting.defused(text), tokens)

@@ -1,0 +1,175 @@
+"""How an operation is declared, and how a front end's raw values become its arguments.
+
+An operation is a typed function whose first parameter is the workspace. Its docstring is its help,
+and each other parameter is `Annotated` with a `Param`. Every command loads this module, so it
+reads functions directly: importing `inspect` would cost a tenth of a search.
+"""
+
+import contextlib
+import json
+import math
+from collections.abc import Callable, Mapping
+from typing import Any, Concatenate, Generic, Literal, NamedTuple, ParamSpec, TypeVar, get_args, get_origin
+
+from kindex.sqlite import CORRUPTION
+from kindex.workspace import Workspace
+from vault.errors import UsageError, did_you_mean
+from vault.names import split_commas
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+# Turns an absolute path into the form that a front end shows.
+ShowPath = Callable[[str], str]
+Effect = Literal["reads", "adds", "changes"]
+REQUIRED: Any = object()
+
+
+class Param(NamedTuple):
+    help: str
+    # On the command line: a flag, one argument, or all remaining words joined by spaces.
+    place: Literal["option", "argument", "words"] = "option"
+    # The flag or the argument's name, where it is not the parameter's own.
+    flag: str = ""
+    # How one string becomes several members of a list.
+    split: Callable[[str], list[str]] = split_commas
+    # On the command line, `-` reads the value from standard input.
+    stdin: bool = False
+    only: Literal["cli", "mcp", None] = None
+    minimum: float | None = None
+    maximum: float | None = None
+
+
+class Parameter(NamedTuple):
+    name: str
+    kind: type  # str, int, float, bool or list.
+    choices: tuple[str, ...]
+    default: Any
+    spec: Param
+
+    @property
+    def cli_name(self) -> str:
+        return self.spec.flag or self.name.replace("_", "-")
+
+    def coerce(self, raw: object, label: str) -> Any:
+        """`raw` in this parameter's type. Command lines give strings, and agents often do too."""
+        if self.kind is list:
+            return self._as_list(raw, label)
+        if self.kind is bool:
+            if str(raw).lower() not in ("true", "false"):
+                raise UsageError(f"{label} must be true or false.")
+            return str(raw).lower() == "true"
+        text = _as_text(raw, label)
+        if self.choices:
+            if text.lower() not in self.choices:
+                hint = f"{did_you_mean(text, self.choices)} Use one of: {', '.join(self.choices)}."
+                raise UsageError(f"{label} cannot be '{text[:60]}'.", hint.strip())
+            return text.lower()
+        return text if self.kind is str else self._as_number(text, label)
+
+    def _as_list(self, raw: object, label: str) -> list[str]:
+        if isinstance(raw, str) and raw.lstrip().startswith(('["', "[]")):
+            with contextlib.suppress(ValueError):
+                raw = json.loads(raw)
+        if isinstance(raw, list):
+            return [_as_text(member, label) for member in raw]
+        return self.spec.split(_as_text(raw, label))
+
+    def _as_number(self, text: str, label: str) -> float:
+        try:
+            number: float = self.kind(text)
+        except ValueError:
+            raise UsageError(f"{label} must be a {'whole ' * (self.kind is int)}number, not '{text[:60]}'.") from None
+        low = -math.inf if self.spec.minimum is None else self.spec.minimum
+        high = 10**9 if self.spec.maximum is None else self.spec.maximum
+        if not low <= number <= high:
+            raise UsageError(f"{label} must be from {low} to {high}, not {text[:60]}.")
+        return number
+
+
+def _as_text(raw: object, label: str) -> str:
+    if isinstance(raw, bool) or not isinstance(raw, str | int | float):
+        raise UsageError(f"{label} must be a single value.")
+    text = str(raw)
+    if "\0" in text or text.encode(errors="ignore").decode() != text:
+        raise UsageError(f"{label} is not UTF-8 text.", "Convert it to UTF-8, then try again.")
+    return text
+
+
+def parameters_of(function: Callable[..., Any]) -> list[Parameter]:
+    """The `Annotated` parameters of a function."""
+    code = function.__code__
+    positional = code.co_varnames[: code.co_argcount]
+    defaults = dict(zip(reversed(positional), reversed(function.__defaults__ or ()), strict=False))
+    defaults |= function.__kwdefaults__ or {}
+    parameters = []
+    for name, annotation in function.__annotations__.items():
+        if not hasattr(annotation, "__metadata__"):
+            continue
+        kind, spec = get_args(annotation)
+        if type(None) in get_args(kind):
+            kind = get_args(kind)[0]
+        choices = get_args(kind) if get_origin(kind) is Literal else ()
+        kind = str if choices else list if get_origin(kind) else kind
+        parameters.append(Parameter(name, kind, choices, defaults.get(name, REQUIRED), spec))
+    return parameters
+
+
+class Operation(Generic[P, R]):
+    """Call it like the function that it wraps."""
+
+    def __init__(
+        self,
+        function: Callable[Concatenate[Workspace, P], R],
+        render: Callable[[R, ShowPath], str],
+        effect: Effect,
+        locked: bool,
+        failed: Callable[[R], bool] | None,
+        wants_json: Callable[[Mapping[str, Any]], bool] | None,
+    ) -> None:
+        self.function = function
+        self.render = render
+        self.effect = effect
+        self.locked = locked
+        self.failed = failed
+        self.wants_json = wants_json
+        self.__doc__ = function.__doc__
+
+    @property
+    def help(self) -> str:
+        return "\n\n".join(" ".join(paragraph.split()) for paragraph in (self.__doc__ or "").split("\n\n"))
+
+    def parameters(self, front_end: Literal["cli", "mcp"]) -> list[Parameter]:
+        return [parameter for parameter in parameters_of(self.function) if parameter.spec.only in (None, front_end)]
+
+    def __call__(self, workspace: Workspace, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        with workspace.session(), workspace.locked() if self.locked else contextlib.nullcontext():
+            try:
+                return self.function(workspace, *args, **kwargs)
+            except CORRUPTION:
+                # A damaged page shows only when it is read. No operation reads the cache after it has written.
+                for cache in workspace.caches:
+                    cache.discard()
+                workspace.refresh()
+                return self.function(workspace, *args, **kwargs)
+
+
+def operation(
+    render: Callable[[R, ShowPath], str],
+    effect: Effect = "reads",
+    *,
+    locked: bool | None = None,
+    failed: Callable[[R], bool] | None = None,
+    wants_json: Callable[[Mapping[str, Any]], bool] | None = None,
+) -> Callable[[Callable[Concatenate[Workspace, P], R]], Operation[P, R]]:
+    """Declare an operation.
+
+    `render` gives its result as text. One that writes runs under the write lock, unless `locked`
+    says otherwise. `failed` tells a result that is a bad verdict, for exit status 1. `wants_json`
+    tells from the arguments that the result is to be shown as JSON.
+    """
+
+    def declare(function: Callable[Concatenate[Workspace, P], R]) -> Operation[P, R]:
+        return Operation(function, render, effect, effect != "reads" if locked is None else locked, failed, wants_json)
+
+    return declare

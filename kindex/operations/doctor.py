@@ -1,0 +1,134 @@
+"""kin doctor."""
+
+import os
+from collections.abc import Callable, Iterator
+from typing import Annotated, NamedTuple, TypedDict
+
+import apsw
+
+from git_hooks import driver_setup
+from kindex.cache.cache import Cache
+from kindex.graph.checks import check
+from kindex.graph.selection import Selection
+from kindex.operations.common import counted
+from kindex.operations.declaration import Param, ShowPath, operation
+from kindex.operations.init import ensure_lines, is_ignored_by_git
+from kindex.operations.status import Counts, count_everything
+from kindex.workspace import Workspace
+from vault.git import git_text
+
+# Everything that the cache holds, in a form that does not depend on the order of indexing.
+_CONTENTS = (
+    "SELECT path, id, type, title, status, audience, created, expires, weight, project, conflicted, length, author,"
+    " owner, title_words, segments, header, body FROM nodes LEFT JOIN details ON node = number ORDER BY path",
+    "SELECT path, name, kind FROM names LEFT JOIN nodes ON node = number ORDER BY 1, 2, 3",
+    "SELECT path, tag FROM tags LEFT JOIN nodes ON node = number ORDER BY 1, 2",
+    "SELECT path, position, edges.type, target, why, edges.weight, incoming, declared, line"
+    " FROM edges LEFT JOIN nodes ON node = number ORDER BY 1, 2",
+    "SELECT path, line, code, message FROM problems LEFT JOIN nodes ON node = number ORDER BY 1, 2, 3, 4",
+    "SELECT * FROM totals",
+    "CREATE VIRTUAL TABLE IF NOT EXISTS temp.vocabulary USING fts5vocab(main, terms, row); SELECT * FROM vocabulary",
+)
+
+
+class Diagnosis(TypedDict):
+    healthy: bool
+    issues: list[str]
+    warnings: list[str]
+    fixes_applied: int
+    fixed: list[str]
+    stats: Counts
+
+
+class _Trouble(NamedTuple):
+    message: str
+    repair: Callable[[], object] | None = None
+
+
+def _render(result: Diagnosis, _: ShowPath) -> str:
+    lines = [f"fixed: {text}" for text in result["fixed"]]
+    lines += [f"issue: {text}" for text in result["issues"]] + [f"warning: {text}" for text in result["warnings"]]
+    verdict = "Healthy" if result["healthy"] else counted(len(result["issues"]), "issue")
+    return "\n".join([*lines, f"{verdict}: {counted(result['stats']['stored_nodes'], 'node')} checked."])
+
+
+@operation(_render, "adds", locked=False)
+def doctor(
+    workspace: Workspace,
+    *,
+    fix: Annotated[bool, Param("Rebuild a bad cache and register the driver. No node file changes.")] = False,
+) -> Diagnosis:
+    """Check the cache against the files, the search index, local state and the merge driver."""
+    workspace.mentions_flaws = False
+    issues, fixed = [], []
+    for trouble in [*_cache_troubles(workspace), *_git_troubles(workspace), *_state_troubles(workspace)]:
+        if fix and trouble.repair:
+            trouble.repair()
+            fixed.append(trouble.message)
+        else:
+            issues.append(trouble.message + " `kin doctor --fix` repairs it." * bool(trouble.repair))
+    workspace.refresh()
+    warnings = []
+    for scope, place in (("project", "The repository's nodes have"), ("global", "Your vault has")):
+        severities = [item["severity"] for item in check(workspace.graph, Selection(scope=scope))]  # type: ignore[arg-type]
+        for severity in ("error", "warning"):
+            if count := severities.count(severity):
+                message = f"{place} {counted(count, severity)}: see `kin lint --graph {scope}`."
+                (issues if (scope, severity) == ("project", "error") else warnings).append(message)
+    for flaw in workspace.config.flaws:
+        (issues if flaw.is_fault else warnings).append(str(flaw))
+    return {
+        "healthy": not issues,
+        "issues": issues,
+        "warnings": warnings,
+        "fixes_applied": len(fixed),
+        "fixed": fixed,
+        "stats": count_everything(workspace),
+    }
+
+
+def _cache_troubles(workspace: Workspace) -> Iterator[_Trouble]:
+    for cache in workspace.graph.caches:
+        if fault := cache_fault(workspace, cache):
+            yield _Trouble(f"The cache of {workspace.display(cache.store.root)} {fault}.", cache.discard)
+
+
+def cache_fault(workspace: Workspace, cache: Cache) -> str | None:
+    """Compares the cache with one built from nothing."""
+    rebuilt = Cache(cache.store, None)
+    try:
+        # This runs FTS5's own check of its index too.
+        if cache.rows("PRAGMA integrity_check") != [("ok",)]:
+            return "is corrupt"
+        if cache.unreadable_folders or cache.problems("message LIKE 'The file cannot be read%'", 1):
+            return None  # It rightly holds what can no longer be read, which a rebuild would lose.
+        rebuilt.refresh(workspace.progress)
+        return "differs from the files" if any(cache.rows(query) != rebuilt.rows(query) for query in _CONTENTS) else None
+    except (apsw.CorruptError, apsw.SQLError):
+        return "is corrupt"
+    finally:
+        rebuilt.close()
+
+
+def _git_troubles(workspace: Workspace) -> Iterator[_Trouble]:
+    repository = workspace.project.repository
+    if not repository or not workspace.opted_in:
+        return
+    if not driver_setup.is_registered(repository):
+        yield _Trouble("The merge driver is not registered in this clone.", lambda: driver_setup.register(repository.root))
+    elif not driver_setup.can_run(repository):
+        yield _Trouble("The merge driver names a kin that is gone.", lambda: driver_setup.register(repository.root))
+    nodes = workspace.stores[0].root
+    if not git_text(repository.root, "check-attr", "merge", "--", os.path.join(nodes, "any.md")).endswith(": kindex"):
+        attributes = os.path.join(os.path.dirname(nodes), ".gitattributes")
+        yield _Trouble("No .gitattributes gives nodes to the merge driver.", lambda: ensure_lines(attributes, driver_setup.ATTRIBUTES))
+    if is_ignored_by_git(repository, nodes):
+        yield _Trouble("git ignores .kin/nodes, so nothing is shared. Take it out of your .gitignore.")
+
+
+def _state_troubles(workspace: Workspace) -> Iterator[_Trouble]:
+    path = workspace.data_path("state.db")
+    if os.path.exists(path) and os.access(path, os.W_OK) and workspace.state.rows("PRAGMA quick_check") != [("ok",)]:
+        yield _Trouble("The local state database is corrupt.", workspace.state.start_afresh)
+    if os.path.isdir(workspace.data_path()) and os.stat(workspace.data_path()).st_mode & 0o077:
+        yield _Trouble("Other users can read your data folder.", lambda: os.chmod(workspace.data_path(), 0o700))

@@ -1,0 +1,63 @@
+"""The one node that a user's word for it means."""
+
+import os
+
+from kindex.cache.cache import Record
+from kindex.cache.keys import BY_ALIAS, BY_FILE, BY_ID, BY_TITLE
+from kindex.graph.selection import Selection
+from kindex.workspace import Workspace
+from vault.errors import KinError
+from vault.names import fold, link_identity, without_extension
+
+MIN_ID_PREFIX = 4
+
+
+def find(workspace: Workspace, name: str, *, to_read: bool = False) -> Record:
+    """Never a guess: a write to the wrong node is worse than a refusal."""
+    found = _named(workspace, name.strip())
+    if len(found) == 1:
+        return found[0]
+    if not found:
+        raise KinError(f"No node is called '{name[:200]}'.", _near_matches(workspace, name))
+    if len({fold(record.id) for record in found}) == 1:
+        files = " and ".join(workspace.display(record.file) for record in found)
+        cause = f"The id {found[0].id} is in {len(found)} files: {files}."
+        if not to_read:
+            raise KinError(cause, "Name the file that you mean, and give the other a new id.")
+        workspace.notify(f"{cause} This is the first.")
+        return found[0]
+    raise KinError(f"'{name}' could mean {len(found)} nodes. Use one of these ids:", _listed(found[:10]))
+
+
+def _named(workspace: Workspace, name: str) -> list[Record]:
+    graph = workspace.graph
+    name = name[2:-2].partition("|")[0] if name.startswith("[[") and name.endswith("]]") else name
+
+    def by(kind: int, key: str) -> list[Record]:
+        return [record for other, record in graph.named(key) if other == kind]
+
+    if found := by(BY_ID, fold(name)):
+        return found
+    if without_extension(name) != name:
+        folders = (os.getcwd(), workspace.project.start, workspace.project.top, *(s.root for s in workspace.stores))
+        for folder in folders:
+            if found := graph.at_file(os.path.realpath(os.path.join(folder, os.path.expanduser(name)))):
+                return found
+    if found := by(BY_TITLE, fold(name)) or by(BY_ALIAS, fold(name)) or by(BY_FILE, fold(without_extension(name))):
+        # A replacement often keeps the title of what it superseded.
+        return [record for record in found if record.live] or found
+    if found := by(BY_ID, link_identity(name)):
+        return found
+    return graph.with_id_prefix(fold(name)) if len(name) >= MIN_ID_PREFIX else []
+
+
+def _near_matches(workspace: Workspace, name: str) -> str:
+    from kindex.search.query import query_terms
+    from kindex.search.ranking import rank
+
+    hits = rank(workspace.graph, query_terms(name[:200]), Selection(), limit=3)
+    return f"The nearest are:{_listed([hit.record for hit in hits])}" if hits else "Look for it with `kin search`."
+
+
+def _listed(records: list[Record]) -> str:
+    return "".join(f"\n  {record.id}  [{record.type}] {record.title}" for record in records)

@@ -1,0 +1,188 @@
+"""kin show."""
+
+from typing import Any, TypedDict
+
+from kindex.cache.cache import Record
+from kindex.graph.links import Link, around
+from kindex.operations.common import NodeName, Summary, headline, summarise
+from kindex.operations.declaration import ShowPath, operation
+from kindex.operations.finding import find
+from kindex.workspace import Workspace
+from vault.dates import utc_stamp
+from vault.node import Header, Node, Value
+from vault.schema import EDGE_TYPES
+
+# Header keys that have a place of their own in the result. The rest are in `extra`.
+_OWN_PLACE = frozenset({
+    "id", "type", "title", "status", "audience", "created", "author", "aliases", "tags", "weight", "intent",
+    "source", "standing", "verified", "invalidated", "valid_at", "referent", "asserted_at", "links", *EDGE_TYPES,
+})  # fmt: skip
+_KINDEX_NAMES = {"state": "current_state", "files": "file_paths"}
+_LINKS_SHOWN = 40
+
+
+class ShownEdge(TypedDict):
+    id: str
+    from_id: str
+    from_title: str
+    to_id: str
+    to_title: str
+    type: str
+    weight: float
+    provenance: str
+    created_at: str
+    updated_at: str
+
+
+class Shown(Summary):
+    content: str
+    aka: list[str]
+    tags: list[str]
+    domains: list[str]
+    intent: str
+    standing: str
+    prov_who: list[str]
+    prov_when: str
+    prov_activity: str
+    prov_why: str
+    prov_source: str
+    prov_method: Value | None
+    verified_at: Value | None
+    verified_by: Value | None
+    valid_at: Value | None
+    invalid_at: Value | None
+    asserted_at: Value | None
+    true_of: Value | None
+    referent: Header | None
+    created_at: str
+    updated_at: str
+    last_accessed: str
+    extra: dict[str, Any]
+    edges_out: list[ShownEdge]
+    edges_in: list[ShownEdge]
+    unresolved_links: list[str]
+    problems: list[str]
+
+
+def _render(node: Shown, show_path: ShowPath) -> str:
+    facts: dict[str, Any] = {
+        "file": show_path(node["file"]),
+        "author": node["prov_who"],
+        "tags": node["tags"],
+        "aliases": node["aka"],
+        "intent": node["intent"],
+        "source": node["prov_source"],
+        "referent": node["referent"] and node["referent"].get("path", node["referent"].get("url")),
+        **node["extra"],
+    }
+    lines = [headline(node), *(f"  {key}: {_one_line(value)}" for key, value in facts.items() if value)]
+    lines += [f"  problem: {problem}" for problem in node["problems"]]
+    if node["content"]:
+        lines += ["", node["content"]]
+    links = [_link_line("→", edge["type"], edge["to_title"], edge["to_id"], edge["provenance"]) for edge in node["edges_out"]]
+    links += [_link_line("←", edge["type"], edge["from_title"], edge["from_id"], edge["provenance"]) for edge in node["edges_in"]]
+    links += [f"  ? [[{target}]] names no node" for target in node["unresolved_links"]]
+    if links:
+        lines += ["", "Links", *links[:_LINKS_SHOWN]]
+    if len(links) > _LINKS_SHOWN:
+        lines.append(f"  … and {len(links) - _LINKS_SHOWN} more, which --json lists")
+    return "\n".join(lines)
+
+
+def _link_line(arrow: str, edge_type: str, title: str, node_id: str, why: str) -> str:
+    return f"  {arrow} {edge_type}: {title} ({node_id})" + (f": {_one_line(why)}" if why else "")
+
+
+def _one_line(value: Value) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{key}={_one_line(inner)}" for key, inner in value.items())
+    return ", ".join(map(_one_line, value)) if isinstance(value, list) else " ".join(value.split())
+
+
+@operation(_render)
+def show(workspace: Workspace, node_id: NodeName) -> Shown:
+    """Read one node in full, with its links in both directions."""
+    record = find(workspace, node_id, to_read=True)
+    node = record.node()
+    outgoing, incoming = around(workspace.graph, record)
+    verified, invalidated, referent = (_mapping(node, key) for key in ("verified", "invalidated", "referent"))
+    modified = utc_stamp(record.modified)
+    return {
+        **summarise(record),
+        "status": record.status,
+        "content": node.body.strip("\n"),
+        "aka": node.aliases,
+        "tags": node.tags,
+        "domains": node.tags,
+        "intent": node.text("intent"),
+        "standing": node.text("standing").lower() or "unruled",
+        "prov_who": [node.author] if node.author else [],
+        "prov_when": node.created,
+        "prov_activity": "",
+        "prov_why": "",
+        "prov_source": node.text("source"),
+        "prov_method": verified.get("method"),
+        "verified_at": verified.get("at"),
+        "verified_by": verified.get("by"),
+        "valid_at": node.fields.get("valid_at"),
+        "invalid_at": invalidated.get("at"),
+        "asserted_at": node.fields.get("asserted_at"),
+        "true_of": referent.get("true_of"),
+        "referent": _referent(referent),
+        "created_at": node.created or modified,
+        "updated_at": modified,
+        "last_accessed": modified,
+        "extra": _extra(node, outgoing, incoming),
+        "edges_out": _edges(outgoing),
+        "edges_in": _edges(incoming),
+        "unresolved_links": [link.edge.target for link in outgoing + incoming if not link.named],
+        "problems": [f"line {problem.line}: {problem.message}" for problem in node.problems],
+    }
+
+
+def _mapping(node: Node, key: str) -> Header:
+    value = node.fields.get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def _referent(referent: Header) -> Header | None:
+    if not referent:
+        return None
+    scope = referent.get("scope", "url" if "url" in referent else "file")
+    return referent | {"content_digest": str(referent.get("digest", "")).rpartition(":")[2], "digest_scope": scope}
+
+
+def _extra(node: Node, outgoing: list[Link], incoming: list[Link]) -> dict[str, Any]:
+    extra: dict[str, Any] = {_KINDEX_NAMES.get(key, key): value for key, value in node.fields.items() if key not in _OWN_PLACE}
+    # A vault's own `type: book` or `status: Done` means nothing to us, but its owner wants to see it.
+    for key, ours in (("type", node.type), ("status", node.status)):
+        if key in node.fields and node.text(key).lower() != ours:
+            extra[key] = node.fields[key]
+    if node.expires:
+        extra["expires"] = node.expires
+    for key, links in (("supersedes", outgoing), ("superseded_by", incoming)):
+        for link in links:
+            if link.edge.type == "supersedes" and link.source and link.target:
+                extra[key] = link.target.id if key == "supersedes" else link.source.id
+                extra["supersede_reason"] = link.edge.why
+    return extra
+
+
+def _edges(links: list[Link]) -> list[ShownEdge]:
+    return [_edge(link, link.source, link.target) for link in links if link.source and link.target]
+
+
+def _edge(link: Link, source: Record, target: Record) -> ShownEdge:
+    modified = utc_stamp(link.holder.modified)
+    return {
+        "id": f"{source.id}:{link.edge.type}:{target.id}",
+        "from_id": source.id,
+        "from_title": source.title,
+        "to_id": target.id,
+        "to_title": target.title,
+        "type": link.edge.type,
+        "weight": link.weight,
+        "provenance": link.edge.why,
+        "created_at": link.holder.created or modified,
+        "updated_at": modified,
+    }

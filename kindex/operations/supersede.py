@@ -1,0 +1,70 @@
+"""kin supersede."""
+
+from typing import Annotated
+
+from kindex.graph.links import around, link_name
+from kindex.operations.common import NodeName, Written, render_written
+from kindex.operations.declaration import Param, operation
+from kindex.operations.finding import find
+from kindex.workspace import Workspace
+from kindex.writing import edit_policy, new_node
+from kindex.writing.changeset import Changeset
+from vault.errors import KinError, UsageError
+from vault.node import Edge, Header
+
+# What the old node was about and where it applied. Its trust and its expiry were its own.
+_CARRIED_OVER = (
+    "tags", "intent", "paths", "files", "trigger", "action", "forbid", "require_change", "scope", "owner", "resets",
+    "attention_triggers", "project",
+)  # fmt: skip
+
+
+class Superseded(Written):
+    supersedes: str
+
+
+@operation(render_written, "changes")
+def supersede(
+    workspace: Workspace,
+    node_id: NodeName,
+    new_text: Annotated[str, Param("What holds now.", "words", flag="text", stdin=True)],
+    *,
+    title: Annotated[str, Param("By default, the text's heading or first sentence.")] = "",
+    reason: Annotated[str, Param("Why the old node no longer holds.")] = "",
+    expires: Annotated[str, Param("The last day on which the new node holds.")] = "",
+) -> Superseded:
+    """Replace a node with a new one, and keep the old as history.
+
+    The new node takes the old one's type, audience, tags and rule fields. The old one leaves default results.
+    """
+    body = new_node.body_from(new_text)
+    title = " ".join(title.split()) or new_node.title_from(body)
+    if not title:
+        raise UsageError("There is no text for the new node.", "Give it as arguments, or on standard input.")
+    record = find(workspace, node_id)
+    if record.status == "superseded":
+        _, incoming = around(workspace.graph, record)
+        successor = next((link.source for link in incoming if link.edge.type == "supersedes" and link.source), None)
+        hint = f"Supersede '{successor.title}' ({successor.id}), which replaced it." if successor else "Add a new node."
+        raise KinError(f"'{record.title}' is superseded already.", hint)
+    changes = Changeset(workspace, "supersede")
+    old = changes.open(record)
+    edit_policy.require_unmanaged(workspace, old.node)
+    own_status = old.node.fields.get("status")
+    if not record.store.shared and own_status and old.node.text("status").lower() != record.status:
+        workspace.notify(f"Its own status, {own_status}, gives way to 'superseded'.")
+    old.set("status", "superseded")
+
+    fields: Header = {key: old.node.fields.get(key, "") for key in _CARRIED_OVER}
+    fields |= {"type": record.type, "title": title, "audience": record.audience, "expires": new_node.date_argument(expires)}
+    home = (record.store, "kin/" if record.store.kind == "vault" else "")
+    edge = Edge("supersedes", link_name(workspace.graph, record), reason)
+    new = new_node.create(changes, home, fields, [edge], body)
+    return {
+        "id": new.node.id,
+        "title": title,
+        "file": record.store.file(new.path),
+        "supersedes": record.id,
+        "message": f"Created {record.type}: {title} ({new.node.id}), in place of {record.id}",
+        "changed": changes.commit(),
+    }

@@ -1,0 +1,33 @@
+"""How far a node of each type may be changed in place."""
+
+from kindex.workspace import Workspace
+from vault.errors import KinError
+from vault.node import Node, field_changes
+from vault.schema import default_edit_class
+
+_OPEN_WHEN_ADDITIVE = ("id", "expires")
+
+
+def edit_class(workspace: Workspace, node_type: str) -> str:
+    chosen: str = workspace.config["edit_policy"].get(node_type, "")
+    return chosen or default_edit_class(node_type)
+
+
+def require_unmanaged(workspace: Workspace, node: Node) -> None:
+    if edit_class(workspace, node.type) == "managed":
+        raise KinError(
+            f"'{node.title}' is a {node.type}, and those are managed: this command does not change them.",
+            f"Change its file by hand, or run `kin config set edit_policy.{node.type} editable`.",
+        )
+
+
+def require_allowed(workspace: Workspace, old: Node, new: Node) -> None:
+    if edit_class(workspace, old.type) != "additive":
+        return
+    only_grew = new.body.startswith(old.body.rstrip())
+    refused = [key for key in field_changes(old, new) if key not in _OPEN_WHEN_ADDITIVE and (key != "content" or not only_grew)]
+    if refused:
+        raise KinError(
+            f"'{old.title}' is a {old.type}, and those are additive: kin does not change its {' or '.join(refused)}.",
+            f"Use --append or --expires, or replace it with `kin supersede {old.id} TEXT`.",
+        )

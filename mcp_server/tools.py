@@ -1,0 +1,98 @@
+"""Operations as MCP tools: their schemas, and calling one."""
+
+from typing import Any
+
+import mcp_types as types
+
+from kindex import quoting
+from kindex.failures import explain
+from kindex.operations.catalog import BY_TOOL
+from kindex.operations.declaration import REQUIRED, Operation, Param, Parameter
+from kindex.workspace import Workspace
+from vault.errors import UsageError, did_you_mean
+
+MAX_REPLY_CHARACTERS = 40_000
+
+_JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", list: "array"}
+# The server cannot see which worktree the agent has moved to.
+_PROJECT_PATH = Parameter("project_path", str, (), "", Param("The folder you work in, if not the server's."))
+
+
+def _parameters(operation: Operation[..., Any]) -> list[Parameter]:
+    return [*operation.parameters("mcp"), _PROJECT_PATH]
+
+
+def describe(name: str) -> types.Tool:
+    operation = BY_TOOL[name].load()
+    known = _parameters(operation)
+    return types.Tool(
+        name=name,
+        description=operation.help.replace("\n\n", " "),
+        input_schema={
+            "type": "object",
+            "properties": {parameter.name: _schema(parameter) for parameter in known},
+            "required": [parameter.name for parameter in known if parameter.default is REQUIRED],
+        },
+        annotations=types.ToolAnnotations(
+            read_only_hint=operation.effect == "reads",
+            destructive_hint=operation.effect == "changes",
+            open_world_hint=False,
+        ),
+    )
+
+
+def _schema(parameter: Parameter) -> dict[str, Any]:
+    """Flat, with no unions or references: some hosts reject a whole tool list for one."""
+    schema: dict[str, Any] = {"type": _JSON_TYPES[parameter.kind], "description": parameter.spec.help}
+    if parameter.kind is list:
+        schema["items"] = {"type": "string"}
+    if parameter.choices:
+        schema["enum"] = list(parameter.choices)
+    if parameter.default is not REQUIRED and parameter.default:
+        schema["default"] = parameter.default
+    return schema
+
+
+def call(name: str, arguments: dict[str, Any], options: dict[str, str | None]) -> types.CallToolResult:
+    """`options` are the server's own, for the workspace."""
+    workspace = None
+    try:
+        if name not in BY_TOOL:
+            raise UsageError(f"There is no tool '{name}'.", did_you_mean(name, list(BY_TOOL)))
+        operation = BY_TOOL[name].load()
+        values = _bind(operation, arguments)
+        workspace = Workspace(**options | {"project_path": values.pop("project_path", None) or options["project_path"]})
+        text = operation.render(operation(workspace, **values), str)
+        is_error = False
+    except Exception as error:  # noqa: BLE001 - the front end's edge
+        text, is_error = explain(error)[0], True
+    # Whatever is read may hold a stranger's text. `context` has delimited its own, within its budget.
+    if not is_error and operation.effect == "reads" and name != "context":
+        text = quoting.as_data(_bounded(text))
+    elif is_error or name != "context":
+        text = quoting.defused(_bounded(text))
+    notices = [f"Note: {quoting.defused(notice)}" for notice in workspace.notices] if workspace else []
+    blocks = [text, *(["\n".join(notices)] if notices else [])]
+    return types.CallToolResult(content=[types.TextContent(text=block) for block in blocks], is_error=is_error)
+
+
+def _bind(operation: Operation[..., Any], arguments: dict[str, Any]) -> dict[str, Any]:
+    known = {parameter.name: parameter for parameter in _parameters(operation)}
+    values = {}
+    for name, raw in arguments.items():
+        if name not in known:
+            hint = f"{did_you_mean(name, list(known))} It takes: {', '.join(known)}."
+            raise UsageError(f"This tool has no parameter '{name}'.", hint.strip())
+        # Agents fill optional parameters with nulls and empty strings.
+        if raw is not None and (raw != "" or known[name].default is REQUIRED):
+            values[name] = known[name].coerce(raw, name)
+    if missing := [name for name, parameter in known.items() if parameter.default is REQUIRED and name not in values]:
+        raise UsageError(f"This tool needs {' and '.join(missing)}.")
+    return values
+
+
+def _bounded(text: str) -> str:
+    excess = len(text) - MAX_REPLY_CHARACTERS
+    if excess <= 0:
+        return text
+    return f"{text[:MAX_REPLY_CHARACTERS]}\n[{excess:,} more characters were left out. Ask for less, or read the file.]"
