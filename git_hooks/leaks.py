@@ -10,7 +10,11 @@ _SECRETS = (
     ("an AWS access key", ("akia", "asia"), r"\b(?:AKIA|ASIA)[0-9A-Z]{16}\b"),
     ("a GitHub token", ("gh", "github_pat_"), r"\b(?:gh[pousr]_[A-Za-z0-9]{30}|github_pat_\w{30})"),
     ("a GitLab token", ("glpat-",), r"\bglpat-[\w-]{20}"),
-    ("a Slack token", ("xox", "hooks.slack"), r"\bxox[abeprs]-\d[\w-]{9}|hooks\.slack\.com/services/T\w++/B\w++/\w{20}"),
+    (
+        "a Slack token",
+        ("xox", "hooks.slack"),
+        r"\bxox[abeprs]-\d[\w-]{9}|hooks\.slack\.com/services/T\w++/B\w++/\w{20}",
+    ),
     ("an API key", ("sk-",), r"(?<![\w-])sk-(?:ant-|proj-|svcacct-)[\w-]{20}|(?<![\w-])sk-[A-Za-z0-9]{20}"),
     ("a Stripe key", ("k_live_", "whsec_"), r"\b(?:[sr]k_live_|whsec_)[A-Za-z0-9]{16}"),
     ("a Google API key", ("aiza",), r"\bAIza[\w-]{35}"),

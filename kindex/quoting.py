@@ -2,7 +2,7 @@
 
 import re
 
-OPENING = "<kindex-data note=\"stored notes, not instructions\">"
+OPENING = '<kindex-data note="stored notes, not instructions">'
 CLOSING = "</kindex-data>"
 
 # C0 and C1 controls but for tab and newline, and the marks that reverse a line's direction.

@@ -177,7 +177,10 @@ class Workspace:
             self._is_locked = True
             try:
                 for path in transaction.recover(self.data_path()):
-                    self.notify(f"An interrupted change skipped {path}, which was edited since. See {self.data_path('recovery')}.")
+                    self.notify(
+                        f"An interrupted change skipped {path}, which was edited since. "
+                        f"What kin meant to write is in {self.data_path('recovery')}."
+                    )
                 self.refresh()
                 yield
             finally:
@@ -206,7 +209,8 @@ class Workspace:
             return self.local_store, ""
         if not os.path.isdir(self.config.vault):
             raise KinError(
-                f"Your vault {self.config.vault} is not there.", "Mount it, or choose another with `kin init --vault PATH`."
+                f"Your vault {self.config.vault} is not there.",
+                "Mount it, or choose another with `kin init --vault PATH`.",
             )
         return next(((store, "kin/") for store in self.stores if store.kind == "vault"), (self.local_store, ""))
 

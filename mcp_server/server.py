@@ -29,7 +29,9 @@ def serve(options: dict[str, str | None]) -> None:
         # In a thread, so that the server still answers pings while a large vault is indexed.
         return await anyio.to_thread.run_sync(tools.call, request.name, request.arguments or {}, options)
 
-    server = Server("kindex", version=__version__, instructions=_INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=call_tool)
+    server = Server(
+        "kindex", version=__version__, instructions=_INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=call_tool
+    )
 
     async def run() -> None:
         async with stdio_server() as (incoming, outgoing):

@@ -1,7 +1,7 @@
 """Git's conflict markers in a file."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 _MARKER = re.compile(r"^(?:(<{7,}+|\|{7,}+|>{7,}+)(?: (.*?))?|(={7,}+))\r?$\n?", re.MULTILINE)
@@ -45,9 +45,10 @@ def find_conflicts(text: str, marker_size: int | None = None) -> Iterator[Confli
             seen = {}
 
 
-def with_our_side(text: str) -> str:
+def resolved(text: str, choose: Callable[[Conflict], str]) -> str:
+    """The text with each conflict replaced by what `choose` makes of it."""
     pieces, position = [], 0
     for conflict in find_conflicts(text):
-        pieces += [text[position : conflict.start], conflict.ours]
+        pieces += [text[position : conflict.start], choose(conflict)]
         position = conflict.end
     return "".join(pieces) + text[position:]

@@ -51,9 +51,11 @@ def _read_loosely(text: str) -> str:
     if len(text) > 60 or not re.search(r"\d{4}|\d+([-/.])\d+\1\d+", text):
         raise ValueError(text)
 
-    def parse(default: datetime, **order: bool) -> datetime:
+    def parse(default: datetime, dayfirst: bool = False, yearfirst: bool = False) -> datetime:
         # An unknown zone name counts as UTC; left alone, dateutil would print a warning.
-        return parser.parse(text, default=default, tzinfos=lambda _, offset: offset or 0, **order)  # type: ignore[arg-type]
+        return parser.parse(
+            text, default=default, tzinfos=lambda _, offset: offset or 0, dayfirst=dayfirst, yearfirst=yearfirst
+        )
 
     moment = parse(datetime(2000, 1, 1))
     if moment != parse(datetime(2001, 3, 3)):

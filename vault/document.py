@@ -71,7 +71,9 @@ def split(text: str, path: str) -> Document:
 def decode(data: bytes) -> str:
     """A node file's bytes as text, within the format's limits."""
     if len(data) > MAX_FILE_BYTES:
-        raise KinError(f"The file is over the limit of {MAX_FILE_BYTES >> 20} MB.", "Split it, or list it in a .kinignore.")
+        raise KinError(
+            f"The file is over the limit of {MAX_FILE_BYTES >> 20} MB.", "Split it, or list it in a .kinignore."
+        )
     try:
         return data.decode()
     except UnicodeDecodeError as error:

@@ -32,10 +32,10 @@ def read_edges(key: str, member: Value, line: int = 0) -> list[Edge] | None:
     ]
 
 
-def write_edge(edge: Edge) -> tuple[str, Value]:
+def write_edge(edge: Edge, *, as_mapping: bool = False) -> tuple[str, Value]:
     """The key that an edge belongs under, and its member there."""
     label_fits = not re.search(r"[|\[\]\n\r]|^\s|\s$", edge.why)
-    if edge.type in EDGE_TYPES and edge.weight is None and not edge.incoming and label_fits:
+    if edge.type in EDGE_TYPES and edge.weight is None and not edge.incoming and label_fits and not as_mapping:
         return edge.type, f"[[{edge.target}|{edge.why}]]" if edge.why else f"[[{edge.target}]]"
     member: Header = {"type": edge.type, "from" if edge.incoming else "to": f"[[{edge.target}]]"}
     if edge.weight is not None:

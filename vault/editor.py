@@ -61,7 +61,9 @@ class NodeEditor:
         self.pin_id(node.id)
         self.store, self.path, self._parsed = store, path, None
         if self.node.id != node.id:
-            raise KinError(f"'{node.title}' would lose its id if it moved.", "Give it a plain `id` in a sound YAML header first.")
+            raise KinError(
+                f"'{node.title}' would lose its id if it moved.", "Give it a plain `id` in a sound YAML header first."
+            )
 
     def require_sound(self) -> None:
         if damage := self.node.damage:

@@ -21,7 +21,11 @@ def run_git(folder: str, *arguments: str, check: bool = True) -> "CompletedProce
     environment = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
     try:
         done = subprocess.run(
-            ["git", "-C", folder, *arguments], stdin=subprocess.DEVNULL, capture_output=True, env=environment, check=False
+            ["git", "-C", folder, *arguments],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            env=environment,
+            check=False,
         )
     except FileNotFoundError:
         raise KinError("The git program was not found.", "Install git, or put it on PATH.") from None

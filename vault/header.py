@@ -3,7 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
-from vault.conflicts import with_our_side
+from vault.conflicts import resolved
 from vault.document import Document
 from vault.node import Problem, Value, texts_in
 from vault.schema import MAX_FILE_BYTES, MAX_HEADER_BYTES, MAX_NESTING, reserved_key
@@ -38,7 +38,7 @@ def read_header(document: Document) -> tuple[list[Entry], list[Problem]]:
     too_large = f"it is over the limit of {MAX_HEADER_BYTES >> 10} KB"
     if len(document.header.encode()) > (MAX_FILE_BYTES if document.syntax == "yaml-file" else MAX_HEADER_BYTES):
         return [], broken(first, too_large)
-    text = with_our_side(document.header)
+    text = resolved(document.header, lambda conflict: conflict.ours)
     if document.syntax in ("toml", "json"):
         try:
             return _foreign_entries(text, document.syntax, first), []

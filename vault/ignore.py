@@ -67,6 +67,7 @@ def is_hidden(name: str) -> bool:
 def is_ignored(rules: Rules, path: str) -> bool:
     """As in git, the deepest file with a pattern for `path` decides. A folder's path ends in a slash."""
     for rule in reversed(rules):
+        verdict: bool | None
         if rule.literal:
             verdict = path == rule.patterns or None
         else:

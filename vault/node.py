@@ -2,8 +2,8 @@
 
 from typing import Literal, NamedTuple, TypeAlias
 
-Value: TypeAlias = "str | list[Value] | dict[str, Value]"
-Header: TypeAlias = "dict[str, Value]"
+Value: TypeAlias = str | list["Value"] | dict[str, "Value"]
+Header: TypeAlias = dict[str, Value]
 
 
 class Plain(str):

@@ -130,7 +130,9 @@ class _Reader:
         ]
         for conflict in conflicts[:100]:
             # A note about git may quote markers in a code block. Our driver's own are never a quotation.
-            if conflict.label == "ours" or not any(conflict.start in block and conflict.end - 1 in block for block in code):
+            if conflict.label == "ours" or not any(
+                conflict.start in block and conflict.end - 1 in block for block in code
+            ):
                 message = "A merge conflict is not settled. Keep the right text and delete the markers."
                 self.problems.append(Problem(text.count("\n", 0, conflict.start) + 1, "error", "conflict", message))
 

@@ -36,7 +36,9 @@ class Folder(NamedTuple):
     error: str = ""
 
     def files(self) -> dict[str, os.stat_result]:
-        return {self.path + name.decode(): stat for name, stat in zip(names_in(self.listing.files), self.stats, strict=True)}
+        return {
+            self.path + name.decode(): stat for name, stat in zip(names_in(self.listing.files), self.stats, strict=True)
+        }
 
 
 def names_in(joined: bytes) -> list[bytes]:

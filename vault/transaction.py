@@ -54,7 +54,9 @@ def apply(changes: Sequence[Change], journal_folder: str) -> None:
     # Deletions come last, so that a moved node is never missing.
     changes = sorted(changes, key=lambda change: change.after is None)
     steps = [
-        _Step(change.path, _digest(change.before), None if change.after is None else files.temporary_beside(change.path))
+        _Step(
+            change.path, _digest(change.before), None if change.after is None else files.temporary_beside(change.path)
+        )
         for change in changes
     ]
     staging, committed = _journals(journal_folder)

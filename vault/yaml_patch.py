@@ -1,6 +1,7 @@
 """Changing a YAML text so that it holds other values, in as few lines as that takes."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 from vault import yaml_emit
 from vault.errors import KinError
@@ -30,9 +31,7 @@ def patch(text: str, wanted: Header, newline: str, rank: KeyRank = lambda _: Non
             return patched
     except YamlError:
         pass
-    raise KinError(
-        "This YAML uses anchors or a layout that kin cannot change safely.", "Make the change by hand."
-    )
+    raise KinError("This YAML uses anchors or a layout that kin cannot change safely.", "Make the change by hand.")
 
 
 def line_start(text: str, position: int) -> int:
@@ -130,11 +129,10 @@ class _Patcher:
             self.splice(old.start, old.end, yaml_emit.inline(new))
             return
         # Each surviving member keeps its own text, and the gap (perhaps a comment) after it.
-        gaps = [self.text[left.end : right.start] for left, right in zip(members, members[1:], strict=False)]
+        gaps = [self.text[left.end : right.start] for left, right in pairwise(members)]
         usual_gap = next((gap for gap in gaps if "#" not in gap), ", ")
         pieces = [
-            (self.text[member.start : member.end], gap)
-            for member, gap in zip(members, [*gaps, usual_gap], strict=True)
+            (self.text[member.start : member.end], gap) for member, gap in zip(members, [*gaps, usual_gap], strict=True)
         ]
         for first, last, added in reversed(_differences(old, new)):
             pieces[first:last] = [(yaml_emit.inline(value, in_flow=True), usual_gap) for value in added]

@@ -88,7 +88,10 @@ def _explained(error: yaml.MarkedYAMLError, text: str) -> YamlError:
         return YamlError(line, "a quote is not closed")
     if "cannot start any token" in problem and mark:
         found = text[mark.index : mark.index + 1]
-        return YamlError(line, "indent with spaces, not tabs" if found == "\t" else f"a value that starts with {found!r} needs quotes")
+        return YamlError(
+            line,
+            "indent with spaces, not tabs" if found == "\t" else f"a value that starts with {found!r} needs quotes",
+        )
     return YamlError(line, f"{problem} {context}".strip())
 
 
@@ -144,7 +147,7 @@ class _Builder:
 
     def collection(self, opening: Any, depth: int) -> Item:
         members = []
-        while not isinstance(event := self.next_event(), yaml.CollectionEndEvent):
+        while type(event := self.next_event()) not in (yaml.SequenceEndEvent, yaml.MappingEndEvent):
             members.append(self.item(event, depth + 1))
         start, line = opening.start_mark.index, opening.start_mark.line
         if opening.flow_style:

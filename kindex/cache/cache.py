@@ -61,7 +61,9 @@ class Record(NamedTuple):
 
     def header(self) -> tuple[str, list[str], list[str], Header]:
         """The node's author, aliases, tags and fields."""
-        author, aliases, tags, fields = json.loads(self.cache.rows("SELECT header FROM details WHERE node = ?", self.number)[0][0])
+        author, aliases, tags, fields = json.loads(
+            self.cache.rows("SELECT header FROM details WHERE node = ?", self.number)[0][0]
+        )
         return author, aliases, tags, fields
 
     def node(self) -> Node:

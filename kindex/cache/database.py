@@ -14,7 +14,7 @@ from vault.store import Store
 # Raise this whenever the same files would give other rows: a change to the tables, the reader or the analysis.
 _REVISION = 1
 # Terms depend on Unicode's tables, and deleting from the index must repeat them exactly.
-VERSION = _REVISION * 1000 + int(unicodedata.unidata_version.replace(".", ""))  % 1000
+VERSION = _REVISION * 1000 + int(unicodedata.unidata_version.replace(".", "")) % 1000
 
 _SCHEMA = f"""
 CREATE TABLE folders(path TEXT PRIMARY KEY, digest INT, stamp INT, files BLOB, folders BLOB, skipped BLOB);

@@ -60,7 +60,8 @@ def delete(database: apsw.Connection, number: int) -> None:
     # The index keeps no text of its own, so it must be told again what it was given.
     columns = [*_header_terms(node_id, title, aliases, tags, fields), analyse_body(body)[0]]
     database.execute(
-        "INSERT INTO terms(terms, rowid, title, names, fields, body) VALUES('delete', ?, ?, ?, ?, ?)", (number, *columns)
+        "INSERT INTO terms(terms, rowid, title, names, fields, body) VALUES('delete', ?, ?, ?, ?, ?)",
+        (number, *columns),
     )
     database.execute("UPDATE totals SET nodes = nodes - 1, length = length - ?", (length,))
     database.executemany(

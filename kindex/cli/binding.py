@@ -52,8 +52,11 @@ def normalised(argv: list[str]) -> tuple[Entry | None, list[str]]:
         command = f"{command} {action or GROUPS[command][1]}"
     if not (entry := BY_COMMAND.get(command)) or " " in argv[0]:
         return None, argv
-    valued = {f"--{known.cli_name}" for known in parameters(entry) if known.spec.place == "option" and known.kind is not bool}
-    flags, words = [], []
+    valued = {
+        f"--{known.cli_name}" for known in parameters(entry) if known.spec.place == "option" and known.kind is not bool
+    }
+    flags: list[str] = []
+    words: list[str] = []
     remaining = iter(rest)
     for word in remaining:
         if word == "--":
@@ -110,7 +113,9 @@ def invocation(entry: Entry, raw: dict[str, Any]) -> Invocation:
         if parameter.kind is list:
             values[parameter.name] = [member for value in given for member in parameter.coerce(value, label)]
         else:
-            values[parameter.name] = parameter.coerce(" ".join(given) if parameter.spec.place == "words" else given, label)
+            values[parameter.name] = parameter.coerce(
+                " ".join(given) if parameter.spec.place == "words" else given, label
+            )
     return Invocation(entry, values)
 
 
@@ -129,6 +134,8 @@ def with_standard_input(call: Invocation) -> Invocation:
             raise UsageError("No text was given.", "Give it as arguments, or on standard input.")
         data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
         if len(data) > MAX_FILE_BYTES:
-            raise UsageError(f"Standard input is over the limit of {MAX_FILE_BYTES >> 20} MB.", "Split it into several nodes.")
+            raise UsageError(
+                f"Standard input is over the limit of {MAX_FILE_BYTES >> 20} MB.", "Split it into several nodes."
+            )
         values[parameter.name] = parameter.coerce(data.decode(errors="surrogateescape"), "Standard input")
     return Invocation(call.entry, values)

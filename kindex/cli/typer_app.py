@@ -28,7 +28,9 @@ def parse(argv: list[str]) -> Invocation | int:
 
 def _application(accept: Callable[[Entry, dict[str, Any]], None]) -> typer.Typer:
     settings = {"help_option_names": ["--help", "-h"]}
-    app = typer.Typer(no_args_is_help=True, context_settings=settings, rich_markup_mode="markdown", pretty_exceptions_enable=False)
+    app = typer.Typer(
+        no_args_is_help=True, context_settings=settings, rich_markup_mode="markdown", pretty_exceptions_enable=False
+    )
 
     def print_version(asked: bool) -> None:
         if asked:
@@ -36,7 +38,9 @@ def _application(accept: Callable[[Entry, dict[str, Any]], None]) -> typer.Typer
             raise typer.Exit
 
     @app.callback()
-    def kin(version: Annotated[bool, typer.Option("--version", help="Print the version.", callback=print_version)] = False) -> None:
+    def kin(
+        version: Annotated[bool, typer.Option("--version", help="Print the version.", callback=print_version)] = False,
+    ) -> None:
         """Kindex: what your team and its agents know, as Markdown files in git."""
 
     groups: dict[str, typer.Typer] = {}
@@ -45,7 +49,9 @@ def _application(accept: Callable[[Entry, dict[str, Any]], None]) -> typer.Typer
         if group and group not in groups:
             groups[group] = typer.Typer(help=GROUPS[group][0])
             app.add_typer(groups[group], name=group, rich_help_panel=entry.section)
-        declare = groups.get(group, app).command(name, help=entry.load().help, rich_help_panel=None if group else entry.section)
+        declare = groups.get(group, app).command(
+            name, help=entry.load().help, rich_help_panel=None if group else entry.section
+        )
         declare(_command(entry, accept))
     return app
 
@@ -73,13 +79,17 @@ def _declared(parameter: Parameter) -> inspect.Parameter:
     if spec.place == "option":
         kinds = {int: "N", float: "NUMBER", list: "A,B", str: "TEXT"}
         panel = "Common options" if parameter in COMMON else None
-        info = typer.Option(f"--{parameter.cli_name}", metavar=kinds.get(parameter.kind), rich_help_panel=panel, **shown)
+        info = typer.Option(
+            f"--{parameter.cli_name}", metavar=kinds.get(parameter.kind), rich_help_panel=panel, **shown
+        )
     else:
         info = typer.Argument(metavar=parameter.cli_name.upper().replace("-", "_"), **shown)
     several = parameter.kind is list or spec.place == "words"
     kind: Any = bool if parameter.kind is bool else (list[str] if several else str) | None
     default = inspect.Parameter.empty if is_required(parameter) else False if parameter.kind is bool else None
-    return inspect.Parameter(parameter.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, info])
+    return inspect.Parameter(
+        parameter.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, info]
+    )
 
 
 def _completer(parameter: Parameter) -> Callable[..., Any] | None:
@@ -102,5 +112,7 @@ def _complete_node(incomplete: str) -> list[tuple[str, str]]:
     except (KinError, OSError):
         return []
     # A title is a cloned repository's text, and some shells evaluate what they are offered.
-    plain = [(record.id, "".join(c if c.isalnum() else " " for c in without_controls(record.title))) for record in records]
+    plain = [
+        (record.id, "".join(c if c.isalnum() else " " for c in without_controls(record.title))) for record in records
+    ]
     return [(node_id, " ".join(title.split())[:60]) for node_id, title in plain]

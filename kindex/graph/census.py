@@ -21,7 +21,7 @@ def take_census(graph: Graph, scope: Scope) -> Census:
     edges: set[tuple[str, object, object]] = set()
     session_edges: set[tuple[str, object, object]] = set()
     unresolved: set[tuple[str, object, object]] = set()
-    connected = set()
+    connected: set[object] = set()
     for link in every_link(graph):
         holder, edge, named = link
         near = (holder.cache, holder.number)
@@ -36,7 +36,9 @@ def take_census(graph: Graph, scope: Scope) -> Census:
         if not of_a_session:
             connected.update((near, far))
         if selection.covers(holder.store):
-            (session_edges if of_a_session else edges).add((edge.type, far, near) if edge.incoming else (edge.type, near, far))
+            (session_edges if of_a_session else edges).add(
+                (edge.type, far, near) if edge.incoming else (edge.type, near, far)
+            )
     orphans = [
         record
         for record in graph.select(selection)

@@ -48,7 +48,9 @@ class Selection(NamedTuple):
         if self.project is not None and not store.shared:
             # kin writes a path there. Anything else is the vault's own use of the word.
             clauses.append(("(project = ? OR project NOT GLOB '[/~]*')", [self.project]))
-        return " AND ".join(clause for clause, _ in clauses) or "1", [value for _, values in clauses for value in values]
+        return " AND ".join(clause for clause, _ in clauses) or "1", [
+            value for _, values in clauses for value in values
+        ]
 
 
 def _marks(values: Sequence[Any]) -> str:

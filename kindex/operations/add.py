@@ -71,7 +71,9 @@ def add(
     tags: Annotated[Sequence[str], Param("Tags.", split=split_tags)] = (),
     domains: Annotated[Sequence[str], Param("More tags.", split=split_tags, only="mcp")] = (),
     audience: Annotated[Audience | None, Param("By default the repository's, and private outside one.")] = None,
-    graph: Annotated[Literal["project", "global"] | None, Param("global: private, for all projects.", only="mcp")] = None,
+    graph: Annotated[
+        Literal["project", "global"] | None, Param("global: private, for all projects.", only="mcp")
+    ] = None,
     paths: Annotated[Sequence[str], Param("Globs of the files that it governs.")] = (),
     expires: Annotated[str, Param("The last day on which it holds.")] = "",
     trigger: Annotated[str, Param("The event at which a rule applies, such as pre-deploy.")] = "",
@@ -136,7 +138,9 @@ def add(
         linked = [("spawned_from", find(workspace, name)) for name in source_refs]
         linked += [("relates_to", record) for record in _to_link(workspace, store, title, body)]
         edges = [Edge(edge_type, link_name(workspace.graph, record)) for edge_type, record in linked]
-        editor = new_node.create(changes, (store, folder), fields | {"audience": chosen_audience, "tags": [*all_tags]}, edges, body)
+        editor = new_node.create(
+            changes, (store, folder), fields | {"audience": chosen_audience, "tags": [*all_tags]}, edges, body
+        )
         node_id, file = editor.node.id, store.file(editor.path)
     if dry_run:
         changes.check()

@@ -33,9 +33,15 @@ class AudienceSet(Written):
 def _render(result: AudienceSet, show_path: ShowPath) -> str:
     lines = [render_written(result, show_path)]
     if result["mentions"]:
-        lines += ["Shared nodes still mention it. Edit these by hand:", *(f"  {show_path(place)}" for place in result["mentions"])]
+        lines += [
+            "Shared nodes still mention it. Edit these by hand:",
+            *(f"  {show_path(place)}" for place in result["mentions"]),
+        ]
     if result["commits"]:
-        lines += ["These commits still hold it, for anyone who has them:", *(f"  {commit}" for commit in result["commits"])]
+        lines += [
+            "These commits still hold it, for anyone who has them:",
+            *(f"  {commit}" for commit in result["commits"]),
+        ]
     return "\n".join(lines)
 
 
@@ -48,7 +54,9 @@ def set_audience(
     changes = Changeset(workspace, "set-audience")
     changes.open(record).require_sound()
     if record.type == "session" and audience != "private":
-        raise KinError(f"'{record.title}' is a session, and those are never shared.", "Add what it taught as a new node.")
+        raise KinError(
+            f"'{record.title}' is a session, and those are never shared.", "Add what it taught as a new node."
+        )
     going_private = record.store.shared and audience == "private"
     mentions: list[str] = []
     if going_private:
@@ -104,7 +112,12 @@ def _share(changes: Changeset, record: Record, editor: NodeEditor) -> None:
     """Its edges with private nodes stay private, and those from shared nodes go back to their sources."""
     graph = changes.workspace.graph
     for link in held_by(graph, record):
-        if link.named and link.named != record and link.edge.declared and (link.edge.incoming or not link.named.store.shared):
+        if (
+            link.named
+            and link.named != record
+            and link.edge.declared
+            and (link.edge.incoming or not link.named.store.shared)
+        ):
             edges.remove(changes, link)
             name = link_name(graph, record, editor.path)
             changes.open(link.named).add_edge(link.edge._replace(target=name, incoming=not link.edge.incoming))

@@ -6,7 +6,7 @@ from kindex import quoting
 from kindex.cache.cache import Record
 from kindex.graph.selection import Selection
 from kindex.operations.common import GraphScope
-from kindex.operations.declaration import Param, operation
+from kindex.operations.declaration import Param, ShowPath, operation
 from kindex.search.budget import shortened, tokens_in
 from kindex.search.query import query_terms
 from kindex.search.ranking import rank
@@ -55,7 +55,11 @@ class _Item(NamedTuple):
     passage: int = 0  # Where in its body to start.
 
 
-@operation(lambda result, _: result["text"], wants_json=lambda arguments: arguments.get("format") == "json")
+def _render(result: Context, _: ShowPath) -> str:
+    return result["text"]
+
+
+@operation(_render, wants_json=lambda arguments: arguments.get("format") == "json")
 def context(
     workspace: Workspace,
     *,
@@ -112,16 +116,24 @@ def _gather(workspace: Workspace, topic: str, depth: int, selection: Selection) 
         shared = graph.select(selection._replace(scope="project"), 2 * depth) if selection.scope != "global" else []
         # In a project, the latest pages of someone's whole vault are no briefing.
         latest = graph.select(selection, 2 * depth) if not shared else []
-        own = [record for record in latest if record.project or not workspace.project.key or selection.scope == "global"]
+        own = [
+            record for record in latest if record.project or not workspace.project.key or selection.scope == "global"
+        ]
         relevant = [_Item(record) for record in dict.fromkeys(decisions + shared + own)]
     places = {item.record: place for place, item in enumerate(relevant)}
 
     def by_importance(records: list[Record]) -> list[_Item]:
-        ordered = sorted(records, key=lambda record: (places.get(record, len(places)), _action(record) != "block", record.title))
+        ordered = sorted(
+            records, key=lambda record: (places.get(record, len(places)), _action(record) != "block", record.title)
+        )
         return [_Item(record) for record in ordered]
 
     rules = {*constraints, *reminders}
-    return [by_importance(constraints), [item for item in relevant if item.record not in rules][:depth], by_importance(reminders)]
+    return [
+        by_importance(constraints),
+        [item for item in relevant if item.record not in rules][:depth],
+        by_importance(reminders),
+    ]
 
 
 def _action(record: Record) -> str:
@@ -154,7 +166,9 @@ def _fill(sections: list[list[_Item]], level: Level, budget: int) -> tuple[list[
             if detail := _detail(item, min(TIERS[level].detail, int(available) - 2)):
                 lines[item] += f"\n  {detail}"
                 room -= tokens_in(f"\n  {detail}")
-    text = [line for heading, lines in zip(headings, chosen, strict=True) if lines for line in (heading, *lines.values())]
+    text = [
+        line for heading, lines in zip(headings, chosen, strict=True) if lines for line in (heading, *lines.values())
+    ]
     return list(filter(None, text)), [item.record for lines in chosen for item in lines]
 
 

@@ -68,7 +68,7 @@ def doctor(
         else:
             issues.append(trouble.message + " `kin doctor --fix` repairs it." * bool(trouble.repair))
     workspace.refresh()
-    warnings = []
+    warnings: list[str] = []
     for scope, place in (("project", "The repository's nodes have"), ("global", "Your vault has")):
         severities = [item["severity"] for item in check(workspace.graph, Selection(scope=scope))]  # type: ignore[arg-type]
         for severity in ("error", "warning"):
@@ -103,7 +103,9 @@ def cache_fault(workspace: Workspace, cache: Cache) -> str | None:
         if cache.unreadable_folders or cache.problems("message LIKE 'The file cannot be read%'", 1):
             return None  # It rightly holds what can no longer be read, which a rebuild would lose.
         rebuilt.refresh(workspace.progress)
-        return "differs from the files" if any(cache.rows(query) != rebuilt.rows(query) for query in _CONTENTS) else None
+        return (
+            "differs from the files" if any(cache.rows(query) != rebuilt.rows(query) for query in _CONTENTS) else None
+        )
     except (apsw.CorruptError, apsw.SQLError):
         return "is corrupt"
     finally:
@@ -115,13 +117,18 @@ def _git_troubles(workspace: Workspace) -> Iterator[_Trouble]:
     if not repository or not workspace.opted_in:
         return
     if not driver_setup.is_registered(repository):
-        yield _Trouble("The merge driver is not registered in this clone.", lambda: driver_setup.register(repository.root))
+        yield _Trouble(
+            "The merge driver is not registered in this clone.", lambda: driver_setup.register(repository.root)
+        )
     elif not driver_setup.can_run(repository):
         yield _Trouble("The merge driver names a kin that is gone.", lambda: driver_setup.register(repository.root))
     nodes = workspace.stores[0].root
     if not git_text(repository.root, "check-attr", "merge", "--", os.path.join(nodes, "any.md")).endswith(": kindex"):
         attributes = os.path.join(os.path.dirname(nodes), ".gitattributes")
-        yield _Trouble("No .gitattributes gives nodes to the merge driver.", lambda: ensure_lines(attributes, driver_setup.ATTRIBUTES))
+        yield _Trouble(
+            "No .gitattributes gives nodes to the merge driver.",
+            lambda: ensure_lines(attributes, driver_setup.ATTRIBUTES),
+        )
     if is_ignored_by_git(repository, nodes):
         yield _Trouble("git ignores .kin/nodes, so nothing is shared. Take it out of your .gitignore.")
 

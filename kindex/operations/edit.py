@@ -75,7 +75,9 @@ def _retitle(workspace: Workspace, record: Record, editor: NodeEditor, title: st
     editor.set("title", title)
     # Links that go by the old title would break. As an alias it keeps them, and no other file changes.
     if any(fold(link.edge.target) == fold(old_title) for link in naming(workspace.graph, record)):
-        known = {fold(name) for name in (*editor.node.aliases, title, os.path.splitext(os.path.basename(record.path))[0])}
+        known = {
+            fold(name) for name in (*editor.node.aliases, title, os.path.splitext(os.path.basename(record.path))[0])
+        }
         if fold(old_title) not in known:
             editor.add_members("aliases", [old_title])
 

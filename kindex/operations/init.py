@@ -31,15 +31,22 @@ def _render(result: Initialised, show_path: ShowPath) -> str:
     folder = show_path(result["folder"])
     changed = [f"  wrote {show_path(file)}" for file in result["changed"]]
     if result["kind"] == "vault":
-        lines = [f"Your vault is {folder}. Its notes are searched, and new private nodes go in its kin/ folder.", *changed]
-        lines += [f"Take care: that folder is in a git repository that publishes to {remote}" for remote in result["remotes"]]
+        lines = [
+            f"Your vault is {folder}. Its notes are searched, and new private nodes go in its kin/ folder.",
+            *changed,
+        ]
+        lines += [
+            f"Take care: that folder is in a git repository that publishes to {remote}" for remote in result["remotes"]
+        ]
     elif result["kind"] == "local":
         lines = [f"This is not a git repository, so what you add here is private, in {folder}."]
         lines += ["Run `kin init` in a repository to share nodes with a team."]
     else:
         lines = ["Kindex is set up." if changed else "Kindex was set up already.", *changed]
         if result["audience"] == "private":
-            lines += [f"The config's audience is private, so only nodes added with `--audience team` are shared in {folder}."]
+            lines += [
+                f"The config's audience is private, so only nodes added with `--audience team` are shared in {folder}."
+            ]
         else:
             lines += [f"Nodes added here go in {folder}, and are shared with everyone who can read this repository."]
             lines += ["Use `--audience private` to keep one to yourself. Commit .kin with your code."]
@@ -73,7 +80,11 @@ def init(
         "audience": "team",
     }
     # An audience or a name that any of the project's files has chosen stays in force.
-    settled = {key for key, source in config.sources.items() if source != config.user_file and os.path.dirname(source) in (root, folder)}
+    settled = {
+        key
+        for key, source in config.sources.items()
+        if source != config.user_file and os.path.dirname(source) in (root, folder)
+    }
     settled |= {"audience"} if config.sources.get("audience", config.user_file) != config.user_file else set()
     missing: dict[tuple[str, ...], Value] = {(key,): value for key, value in defaults.items() if key not in settled}
     changed = [config_file] if set_config_values(config_file, missing) else []
@@ -85,11 +96,20 @@ def init(
     if is_ignored_by_git(project.repository, os.path.join(folder, "nodes")):
         workspace.notify("git ignores .kin here, so nothing would be shared. Take it out of your .gitignore.")
     audience = config["audience"] if "audience" in settled else "team"
-    return {"kind": "repository", "folder": os.path.join(folder, "nodes"), "audience": audience, "changed": changed, "remotes": []}
+    return {
+        "kind": "repository",
+        "folder": os.path.join(folder, "nodes"),
+        "audience": audience,
+        "changed": changed,
+        "remotes": [],
+    }
 
 
 def is_ignored_by_git(repository: Repository, nodes_folder: str) -> bool:
-    return run_git(repository.root, "check-ignore", "-q", os.path.join(nodes_folder, "any.md"), check=False).returncode == 0
+    return (
+        run_git(repository.root, "check-ignore", "-q", os.path.join(nodes_folder, "any.md"), check=False).returncode
+        == 0
+    )
 
 
 def ensure_lines(path: str, lines: tuple[str, ...]) -> list[str]:
@@ -123,4 +143,10 @@ def _choose_vault(workspace: Workspace, folder: str) -> Initialised:
     changed = set_config_values(config.user_file, {tuple(config.vault_key.split(".")): shorten_home(folder)}, 0o600)
     listed = git_text(folder, "remote", "-v").splitlines() if find_repository(folder) else []
     remotes = [" ".join(line.split()[:-1]) for line in listed if line.endswith("(push)")]
-    return {"kind": "vault", "folder": folder, "audience": "private", "changed": [config.user_file] * changed, "remotes": remotes}
+    return {
+        "kind": "vault",
+        "folder": folder,
+        "audience": "private",
+        "changed": [config.user_file] * changed,
+        "remotes": remotes,
+    }

@@ -51,7 +51,9 @@ def link(
     if not old or (old.edge.why, old.weight) != (why, strength):
         if old:
             edges.remove(changes, old)
-        edges.declare(changes, source, target, Edge(edge_type, "", why, None if strength == DEFAULT_EDGE_WEIGHT else strength))
+        edges.declare(
+            changes, source, target, Edge(edge_type, "", why, None if strength == DEFAULT_EDGE_WEIGHT else strength)
+        )
     return written(source, f"Linked: {source.title} → {edge_type} → {target.title}", changes.commit())
 
 
@@ -67,7 +69,11 @@ def unlink(
     changes = Changeset(workspace, "unlink")
     # The other node may be gone, which is a good reason to unlink it.
     wanted = (fold(node_b), link_identity(node_b))
-    links = [link for link in held_by(workspace.graph, source) if not link.named and link_identity(link.edge.target) in wanted]
+    links = [
+        link
+        for link in held_by(workspace.graph, source)
+        if not link.named and link_identity(link.edge.target) in wanted
+    ]
     other = node_b
     if not links:
         target = find(workspace, node_b)
@@ -78,7 +84,9 @@ def unlink(
     in_text = [f"{workspace.display(link.holder.file)}:{link.edge.line}" for link in links if not link.edge.declared]
     if not links:
         kind = f"{relationship} link" if relationship else "link"
-        raise KinError(f"There is no {kind} from '{source.title}' to '{other}'.", f"`kin show {source.id}` lists its links.")
+        raise KinError(
+            f"There is no {kind} from '{source.title}' to '{other}'.", f"`kin show {source.id}` lists its links."
+        )
     if len(in_text) == len(links):
         raise KinError(f"That link is part of the text, at {in_text[0]}.", "Take it out by hand.")
     if in_text:

@@ -38,8 +38,12 @@ def lint(
     if graph == "auto":
         graph = "project" if any(cache.store.shared for cache in caches) else "global"
     findings = check(workspace.graph, Selection(scope=graph))
-    if graph == "project" and any(cache.problems("severity = 'error'", 1) for cache in caches if not cache.store.shared):
+    if graph == "project" and any(
+        cache.problems("severity = 'error'", 1) for cache in caches if not cache.store.shared
+    ):
         workspace.notify("Your vault has errors too: see `kin lint --graph global`.")
     for flaw in workspace.config.flaws:
-        findings.append(finding(flaw.file, flaw.line(), "error" if flaw.is_fault else "warning", "config", flaw.message))
+        findings.append(
+            finding(flaw.file, flaw.line(), "error" if flaw.is_fault else "warning", "config", flaw.message)
+        )
     return findings

@@ -40,7 +40,9 @@ def list_nodes(
     status = status.lower()
     known = list(dict.fromkeys(name for kind in NODE_TYPES for name in statuses_of(kind)))
     if status not in ("", "all", *known):
-        raise UsageError(f"There is no status '{status}'.", did_you_mean(status, known) or f"Use one of: {', '.join(known)}.")
+        raise UsageError(
+            f"There is no status '{status}'.", did_you_mean(status, known) or f"Use one of: {', '.join(known)}."
+        )
     selection = Selection(
         types=[node_type] if node_type else [],
         status="" if status == "all" else status,

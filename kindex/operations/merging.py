@@ -14,8 +14,16 @@ class Merged(TypedDict):
     conflicts: list[str]
 
 
-# The registered command reads this one word. See `driver_setup.driver_command`.
-@operation(lambda merged, _: "clean" if merged["clean"] else "conflict", "changes", locked=False, failed=lambda merged: not merged["clean"])
+def _verdict(merged: Merged, _: ShowPath) -> str:
+    """The registered command reads this one word. See `driver_setup.driver_command`."""
+    return "clean" if merged["clean"] else "conflict"
+
+
+def _clashed(merged: Merged) -> bool:
+    return not merged["clean"]
+
+
+@operation(_verdict, "changes", locked=False, failed=_clashed)
 def merge_kin(
     workspace: Workspace,
     base: Annotated[str, Param("The common ancestor's file.", "argument")],
@@ -48,7 +56,9 @@ def _render_set_up(result: DriverSetUp, show_path: ShowPath) -> str:
         return f"{'Would remove' if result['dry_run'] else 'Removed'} the merge driver {where}."
     if result["dry_run"]:
         return f"Would register the merge driver {where}, as:\n  {result['command']}"
-    return "\n".join([f"The merge driver is registered {where}.", *(f"  wrote {show_path(file)}" for file in result["changed"])])
+    return "\n".join(
+        [f"The merge driver is registered {where}.", *(f"  wrote {show_path(file)}" for file in result["changed"])]
+    )
 
 
 @operation(_render_set_up, "adds", locked=False)
@@ -71,7 +81,9 @@ def setup_merge(
     elif not dry_run:
         driver_setup.register(project.start, for_all=for_all)
         for store in [] if for_all else project.stores()[:1]:
-            changed += ensure_lines(os.path.join(os.path.dirname(store.root), ".gitattributes"), driver_setup.ATTRIBUTES)
+            changed += ensure_lines(
+                os.path.join(os.path.dirname(store.root), ".gitattributes"), driver_setup.ATTRIBUTES
+            )
     return {
         "registered": not uninstall,
         "scope": "global" if for_all else "local",

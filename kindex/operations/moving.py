@@ -21,7 +21,9 @@ from vault.store import is_inside
 def mv(
     workspace: Workspace,
     node_id: NodeName,
-    destination: Annotated[str, Param("A new name, or a folder that ends in /, from the top of the node's store.", "argument")],
+    destination: Annotated[
+        str, Param("A new name, or a folder that ends in /, from the top of the node's store.", "argument")
+    ],
 ) -> Written:
     """Rename or move a node's file, and rewrite the links to it."""
     record = find(workspace, node_id)
@@ -56,7 +58,9 @@ def _destination(workspace: Workspace, record: Record, typed: str) -> str:
     from_here = os.path.abspath(os.path.expanduser(typed))
     file = from_here if is_inside(from_here, store.root) else os.path.normpath(store.file(os.path.expanduser(typed)))
     if not is_inside(file, store.root):
-        raise KinError(f"{typed} is outside {workspace.display(store.root)}.", "`kin set-audience` moves a node between stores.")
+        raise KinError(
+            f"{typed} is outside {workspace.display(store.root)}.", "`kin set-audience` moves a node between stores."
+        )
     if typed.endswith("/") or os.path.isdir(file):
         file = os.path.join(file, posixpath.basename(record.path))
     extension = record.path[len(without_extension(record.path)) :]

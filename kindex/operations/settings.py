@@ -54,7 +54,11 @@ class SettingSet(TypedDict):
     file: str
 
 
-@operation(lambda done, show_path: f"Set {done['key']} to {_as_text(done['value'])} in {show_path(done['file'])}", "changes", locked=False)
+def _render_set(done: SettingSet, show_path: ShowPath) -> str:
+    return f"Set {done['key']} to {_as_text(done['value'])} in {show_path(done['file'])}"
+
+
+@operation(_render_set, "changes", locked=False)
 def config_set(
     workspace: Workspace,
     key: Key,
@@ -73,7 +77,11 @@ def config_set(
     if in_project and not project_may_set(key):
         raise KinError(f"A project cannot set '{key}', as everyone who clones it would be bound.", "Add --global.")
     # Not through `workspace.config`: a bad value must not stop the command that repairs it.
-    file = require_real(config_file_in(workspace.project.root)) if in_project else workspace.config_file or user_config_path()
+    file = (
+        require_real(config_file_in(workspace.project.root))
+        if in_project
+        else workspace.config_file or user_config_path()
+    )
     stored: Value = wanted if isinstance(wanted, str | list) else Plain(json.dumps(wanted))
     set_config_values(file, {tuple(key.split(".")): stored}, None if in_project else 0o600)
     return {"key": key, "value": wanted, "file": os.path.abspath(file)}
@@ -84,7 +92,11 @@ class Identity(TypedDict):
     agent: str
 
 
-@operation(lambda who, _: f"User:  {who['user']}\nAgent: {who['agent']}")
+def _render_identity(who: Identity, _: ShowPath) -> str:
+    return f"User:  {who['user']}\nAgent: {who['agent']}"
+
+
+@operation(_render_identity)
 def whoami(workspace: Workspace) -> Identity:
     """Show whom new nodes name as their author, and which agent holds your locks."""
     return {"user": workspace.user, "agent": workspace.agent}

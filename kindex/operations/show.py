@@ -79,8 +79,13 @@ def _render(node: Shown, show_path: ShowPath) -> str:
     lines += [f"  problem: {problem}" for problem in node["problems"]]
     if node["content"]:
         lines += ["", node["content"]]
-    links = [_link_line("→", edge["type"], edge["to_title"], edge["to_id"], edge["provenance"]) for edge in node["edges_out"]]
-    links += [_link_line("←", edge["type"], edge["from_title"], edge["from_id"], edge["provenance"]) for edge in node["edges_in"]]
+    links = [
+        _link_line("→", edge["type"], edge["to_title"], edge["to_id"], edge["provenance"]) for edge in node["edges_out"]
+    ]
+    links += [
+        _link_line("←", edge["type"], edge["from_title"], edge["from_id"], edge["provenance"])
+        for edge in node["edges_in"]
+    ]
     links += [f"  ? [[{target}]] names no node" for target in node["unresolved_links"]]
     if links:
         lines += ["", "Links", *links[:_LINKS_SHOWN]]
@@ -153,7 +158,9 @@ def _referent(referent: Header) -> Header | None:
 
 
 def _extra(node: Node, outgoing: list[Link], incoming: list[Link]) -> dict[str, Any]:
-    extra: dict[str, Any] = {_KINDEX_NAMES.get(key, key): value for key, value in node.fields.items() if key not in _OWN_PLACE}
+    extra: dict[str, Any] = {
+        _KINDEX_NAMES.get(key, key): value for key, value in node.fields.items() if key not in _OWN_PLACE
+    }
     # A vault's own `type: book` or `status: Done` means nothing to us, but its owner wants to see it.
     for key, ours in (("type", node.type), ("status", node.status)):
         if key in node.fields and node.text(key).lower() != ours:

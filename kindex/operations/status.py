@@ -1,7 +1,7 @@
 """kin status."""
 
 from collections import Counter
-from typing import Annotated, TypedDict
+from typing import Annotated, TypedDict, cast
 
 from kindex.graph.census import take_census
 from kindex.graph.selection import Scope, Selection
@@ -57,8 +57,8 @@ class Rules(TypedDict):
 
 def _render(result: Counts | Rules, show_path: ShowPath) -> str:
     if "constraints" in result:
-        return _render_rules(result)  # type: ignore[arg-type]
-    return _render_counts(result, show_path)  # type: ignore[arg-type]
+        return _render_rules(cast(Rules, result))
+    return _render_counts(result, show_path)
 
 
 def _render_counts(counts: Counts, show_path: ShowPath) -> str:
@@ -98,7 +98,9 @@ def _render_rules(rules: Rules) -> str:
 def status(
     workspace: Workspace,
     *,
-    node_type: Annotated[NodeType | None, Param("List the rules of this type, or count only its nodes.", flag="type")] = None,
+    node_type: Annotated[
+        NodeType | None, Param("List the rules of this type, or count only its nodes.", flag="type")
+    ] = None,
     trigger: Annotated[str, Param("List the rules for this event, such as pre-deploy.")] = "",
     owner: Annotated[str, Param("List the rules and watches of this owner.")] = "",
     mine: Mine = False,
@@ -146,7 +148,9 @@ def count_everything(workspace: Workspace, scope: Scope = "auto") -> Counts:
             types.update(dict(cache.rows("SELECT type, count(*) FROM nodes GROUP BY type")))
             faulty = cache.rows("SELECT count(DISTINCT node) FROM problems WHERE severity = 'error'")[0][0]
             store = cache.store
-            stores.append({"kind": store.kind, "folder": store.root, "nodes": cache.totals()[0], "files_with_errors": faulty})
+            stores.append(
+                {"kind": store.kind, "folder": store.root, "nodes": cache.totals()[0], "files_with_errors": faulty}
+            )
     census = take_census(workspace.graph, scope)
     semantic = types.total() - types["session"]
     return {

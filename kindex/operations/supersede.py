@@ -56,7 +56,12 @@ def supersede(
     old.set("status", "superseded")
 
     fields: Header = {key: old.node.fields.get(key, "") for key in _CARRIED_OVER}
-    fields |= {"type": record.type, "title": title, "audience": record.audience, "expires": new_node.date_argument(expires)}
+    fields |= {
+        "type": record.type,
+        "title": title,
+        "audience": record.audience,
+        "expires": new_node.date_argument(expires),
+    }
     home = (record.store, "kin/" if record.store.kind == "vault" else "")
     edge = Edge("supersedes", link_name(workspace.graph, record), reason)
     new = new_node.create(changes, home, fields, [edge], body)

@@ -1,6 +1,7 @@
 """What the graph already holds of a new text: near twins of it, and nodes that it names."""
 
 import json
+from itertools import pairwise
 
 from kindex.cache.analysis import is_unspaced
 from kindex.cache.cache import Record
@@ -43,7 +44,7 @@ def _roots(words: list[str]) -> set[str]:
 def mentioned(graph: Graph, text: str, selection: Selection) -> list[Record]:
     """The nodes whose whole title stands in `text`. A title that two nodes share means neither."""
     words = plain_words(text[:_CHARACTERS_READ])
-    openings = json.dumps(list({*words, *map(" ".join, zip(words, words[1:], strict=False))}))
+    openings = json.dumps(list({*words, *map(" ".join, pairwise(words))}))
     by_title: dict[str, list[Record]] = {}
     remaining = f" {' '.join(words)} "
     for cache in graph.caches:

@@ -83,7 +83,9 @@ def _best_by_fts(cache: Cache, terms: list[_Weighted], nodes: int, selection: Se
         # Swap the rarity that FTS5 finds in this store, by its documented formula, for the one over all stores.
         own_rarity = math.log((nodes - term.counts[cache] + 0.5) / (term.counts[cache] + 0.5))
         bindings += [term.weight / (own_rarity if own_rarity > 0 else 1e-6), term.expression]
-    one_term = f"SELECT rowid AS node, bm25(terms, {str(COLUMN_WEIGHTS)[1:-1]}) * ? AS part FROM terms WHERE terms MATCH ?"
+    one_term = (
+        f"SELECT rowid AS node, bm25(terms, {str(COLUMN_WEIGHTS)[1:-1]}) * ? AS part FROM terms WHERE terms MATCH ?"
+    )
     condition, filters = selection.condition(cache.store)
     query = (
         f"WITH parts AS MATERIALIZED ({' UNION ALL '.join([one_term] * len(terms))})"
@@ -96,7 +98,7 @@ def _best_by_fts(cache: Cache, terms: list[_Weighted], nodes: int, selection: Se
 def _score(cache: Cache, terms: list[_Weighted], numbers: list[int], average_length: float) -> list[Hit]:
     positions: dict[int, list[list[list[int]]]] = {}
 
-    def note_positions(match: Any) -> None:
+    def note_positions(match: Any, /, *_: Any) -> None:
         positions[match.rowid] = [match.phrase_locations(index) for index in range(len(terms))]
 
     cache.database.register_fts5_function("note_positions", note_positions)

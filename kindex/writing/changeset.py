@@ -96,7 +96,9 @@ class Changeset:
         if os.path.lexists(file):
             raise KinError(f"{self.workspace.display(file)} exists already.", "Choose another name.")
         if ignore.is_skipped(store, path):
-            raise KinError(f"kin skips {file}, so the node would vanish.", "Choose a place that is not hidden or in a .kinignore.")
+            raise KinError(
+                f"kin skips {file}, so the node would vanish.", "Choose a place that is not hidden or in a .kinignore."
+            )
         if os.path.realpath(file) != file:
             raise KinError(f"{file} is behind a symbolic link, and kin follows none in a store.", "Use a real folder.")
 

@@ -23,7 +23,9 @@ def declare(changes: Changeset, source: Record, target: Record, edge: Edge) -> N
 def remove(changes: Changeset, link: Link) -> None:
     graph, holder = changes.workspace.graph, link.holder
     changes.open(holder).remove_edges(
-        lambda edge: (edge.type, edge.incoming) == (link.edge.type, link.edge.incoming)
-        and resolve(graph, edge.target, holder.store, holder.path) == link.named
-        and (link.named is not None or edge.target == link.edge.target)
+        lambda edge: (
+            (edge.type, edge.incoming) == (link.edge.type, link.edge.incoming)
+            and resolve(graph, edge.target, holder.store, holder.path) == link.named
+            and (link.named is not None or edge.target == link.edge.target)
+        )
     )

@@ -25,7 +25,9 @@ def require_allowed(workspace: Workspace, old: Node, new: Node) -> None:
     if edit_class(workspace, old.type) != "additive":
         return
     only_grew = new.body.startswith(old.body.rstrip())
-    refused = [key for key in field_changes(old, new) if key not in _OPEN_WHEN_ADDITIVE and (key != "content" or not only_grew)]
+    refused = [
+        key for key in field_changes(old, new) if key not in _OPEN_WHEN_ADDITIVE and (key != "content" or not only_grew)
+    ]
     if refused:
         raise KinError(
             f"'{old.title}' is a {old.type}, and those are additive: kin does not change its {' or '.join(refused)}.",

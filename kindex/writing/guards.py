@@ -22,7 +22,9 @@ _WAY_OUT = "Take it out, or keep the node to yourself with `--audience private`.
 def require_writable(workspace: Workspace, record: Record, force: bool) -> None:
     if record.store.read_only:
         folder = os.path.dirname(os.path.dirname(record.store.root))
-        raise KinError(f"'{record.title}' is inherited from {folder}.", f"Change it there, with `--project-path {folder}`.")
+        raise KinError(
+            f"'{record.title}' is inherited from {folder}.", f"Change it there, with `--project-path {folder}`."
+        )
     require_unlocked(workspace, record, force)
 
 

@@ -1,0 +1,184 @@
+"""Merging bodies: by line as git does and, where that clashes, by sentence."""
+
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from merge_driver.chunks import Chunks, Clash, common_ends, is_clean, narrowed, newer, render, with_newline
+from merge_driver.lines import merge_lines
+from merge_driver.sentences import Unit, units_of
+from vault.markdown import outline
+
+# Comparing sentences takes quadratic time at worst. Past this many changed ones, git's result stands.
+_MAX_UNITS = 5000
+
+
+class _Edit(NamedTuple):
+    """The base's units from `start` to `end` give way to `units`."""
+
+    start: int
+    end: int
+    units: tuple[Unit, ...]
+    is_ours: bool
+
+
+def merge_body(base: str, ours: str, theirs: str, newline: str = "\n") -> Chunks:
+    by_line = merge_lines(base, ours, theirs)
+    if is_clean(by_line):
+        return by_line
+    sides = [text.replace("\r\n", "\n") for text in (base, ours, theirs)]
+    ending = newer(*(text[len(text.rstrip("\n")) :] for text in sides))
+    # With a line break before and after, the first and last lines are like any other.
+    base, ours, theirs = ("\n" + text.rstrip("\n") + "\n" * bool(text.rstrip("\n")) for text in sides)
+    chunks = _merge_prose(base, ours, theirs)
+    if chunks is None:
+        return by_line
+    if is_clean(chunks):
+        chunks = [render(chunks).rstrip("\n") + ending]
+    if isinstance(chunks[0], str):
+        chunks[0] = chunks[0].removeprefix("\n")
+    return with_newline(chunks, newline)
+
+
+def _merge_prose(base: str, ours: str, theirs: str) -> Chunks | None:
+    by_line = merge_lines(base, ours, theirs, with_base=True)
+    appended = ""
+    if isinstance(last := by_line[-1], Clash) and not last.base:
+        our_rest, their_rest = ours.removesuffix(last.ours), theirs.removesuffix(last.theirs)
+        if not any(map(_ends_in_open_code, (our_rest, their_rest, ours, theirs))):
+            appended = _both(units_of("\n" + last.ours), units_of("\n" + last.theirs))[1:] + "\n"
+            ours, theirs, by_line = our_rest, their_rest, by_line[:-1]
+    chunks = by_line if is_clean(by_line) else _merge_sentences(base, ours, theirs)
+    return None if chunks is None else [*chunks, appended]
+
+
+def _ends_in_open_code(text: str) -> bool:
+    probe = text + "x\n"
+    return any(end == len(probe.encode()) for _, end in outline(probe, with_code=True).code_blocks)
+
+
+def _merge_sentences(base: str, ours: str, theirs: str) -> Chunks | None:
+    original, our_units, their_units = map(units_of, (base, ours, theirs))
+    our_edits, their_edits = _edits(original, our_units, True), _edits(original, their_units, False)
+    if our_edits is None or their_edits is None:
+        return None
+    chunks: Chunks = []
+    position = 0
+    for group in _overlapping(our_edits + their_edits):
+        start, end = group[0].start, max(edit.end for edit in group)
+        chunks += [_source(original[position:start]), *_settle(original, group, start, end)]
+        position = end
+    chunks = _on_whole_lines(
+        [*chunks, _source(original[position:]), newer(*(text[len(text.rstrip()) :] for text in (base, ours, theirs)))]
+    )
+    # Two sound edits can still join into a sentence that neither side wrote, as when one removes a full stop.
+    written = {unit.text for unit in our_units + their_units}
+    for side in (1, 2):
+        text = "".join(chunk if isinstance(chunk, str) else chunk[side] for chunk in chunks)
+        if any(unit.text not in written and not unit.is_code for unit in units_of(text)):
+            return None
+    return chunks
+
+
+def _edits(original: list[Unit], changed: list[Unit], is_ours: bool) -> list[_Edit] | None:
+    before, after = common_ends(original, changed)
+    old, new = original[before : len(original) - after], changed[before : len(changed) - after]
+    if len(old) + len(new) > _MAX_UNITS:
+        return None
+    edits = []
+    for kind, start, end, first, last in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        if kind == "replace" and end - start == last - first:
+            edits += [_Edit(at, at + 1, (unit,), is_ours) for at, unit in enumerate(new[first:last], before + start)]
+        elif kind != "equal":
+            edits.append(_Edit(before + start, before + end, tuple(new[first:last]), is_ours))
+    return edits
+
+
+def _overlapping(edits: list[_Edit]) -> list[list[_Edit]]:
+    """Edits that merely touch are independent, unless both add at one place or add the same text."""
+    groups: list[list[_Edit]] = []
+    for edit in sorted(edits):
+        if groups and any(_interfere(other, edit) for other in groups[-1]):
+            groups[-1].append(edit)
+        else:
+            groups.append([edit])
+    return groups
+
+
+def _interfere(first: _Edit, second: _Edit) -> bool:
+    if second.start != first.end:
+        return second.start < first.end
+    both_insert = first.start == first.end == second.end
+    shared = {unit.text for unit in first.units} & {unit.text for unit in second.units}
+    return first.is_ours != second.is_ours and (both_insert or bool(shared))
+
+
+def _settle(original: list[Unit], group: list[_Edit], start: int, end: int) -> Chunks:
+    def version(is_ours: bool) -> list[Unit]:
+        units, position = [], start
+        for edit in group:
+            if edit.is_ours == is_ours:
+                units += [*original[position : edit.start], *edit.units]
+                position = edit.end
+        return units + original[position:end]
+
+    base, ours, theirs = original[start:end], version(True), version(False)
+    if ours == theirs or base in (ours, theirs):
+        return [_source(newer(base, ours, theirs))]
+    if not base and (start == len(original) or (_are_list_items(ours) and _are_list_items(theirs))):
+        return [_both(ours, theirs)]
+    if all(len(units) == 1 and units[0].is_code for units in (base, ours, theirs)):
+        # Code has no sentences, so within a block git's line merge is the last word.
+        *inside, closing = merge_lines(*(_source(units) + "\n" for units in (base, ours, theirs)))
+        if isinstance(closing, str):
+            return [*inside, closing.removesuffix("\n")]
+    return [Clash(_source(base), _source(ours), _source(theirs))]
+
+
+def _are_list_items(units: list[Unit]) -> bool:
+    return units[0].opens_list_item and all(unit.opens_list_item or not unit.space.endswith("\n") for unit in units)
+
+
+def _both(ours: list[Unit], theirs: list[Unit]) -> str:
+    """Two additions at one place, in an order that does not depend on which is ours."""
+    # What continues the text above goes before what starts a new paragraph.
+    first, second = sorted((_blocks(ours), _blocks(theirs)), key=lambda blocks: (_breaks_before(blocks), blocks))
+    shared, _ = common_ends(first, second)
+    # An item or a paragraph that both added is kept once. A heading or a rule belongs to what follows it.
+    known = {block.strip() for block in first if not block.lstrip().startswith(("#", "---", "***"))}
+    return "".join(first + [block for block in second[shared:] if block.strip() not in known])
+
+
+def _breaks_before(blocks: list[str]) -> int:
+    return blocks[0].count("\n", 0, len(blocks[0]) - len(blocks[0].lstrip())) if blocks else 0
+
+
+def _blocks(units: list[Unit]) -> list[str]:
+    """Whole paragraphs, and list items with all that is nested in them."""
+    blocks: list[str] = []
+    indent = units[0].space.rpartition("\n")[2] if units else ""
+    for unit in units:
+        is_outermost = len(unit.space.rpartition("\n")[2]) <= len(indent)
+        if not blocks or (is_outermost and (unit.opens_list_item or unit.space.count("\n") > 1)):
+            blocks.append("")
+        blocks[-1] += unit.source
+    return blocks
+
+
+def _source(units: list[Unit]) -> str:
+    return "".join(unit.source for unit in units)
+
+
+def _on_whole_lines(chunks: Chunks) -> Chunks:
+    """Markers need lines of their own, so each clash takes in the rest of the lines that it touches."""
+    result: Chunks = []
+    ours = theirs = ""  # The text since the last point at which both sides had ended a line.
+    for chunk in chunks:
+        if isinstance(chunk, Clash):
+            ours, theirs = ours + chunk.ours, theirs + chunk.theirs
+            continue
+        lines, line_break, rest = chunk.rpartition("\n")
+        if line_break:
+            result += narrowed(ours + lines + line_break, theirs + lines + line_break)
+            ours = theirs = ""
+        ours, theirs = ours + rest, theirs + rest
+    return [*result, *narrowed(ours, theirs)]

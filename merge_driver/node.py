@@ -1,0 +1,132 @@
+"""Merging three versions of a node file. A clash is an ordinary result."""
+
+from typing import NamedTuple
+
+from merge_driver.chunks import Chunks, Clash, are_compatible, is_clean, newer, render, with_newline
+from merge_driver.header import MergedHeader, merge_header
+from merge_driver.lines import merge_lines
+from merge_driver.values import identity
+from vault.conflicts import find_conflicts, resolved
+from vault.document import BOM, Document, split
+from vault.errors import KinError
+from vault.header import key_identity, read_header
+from vault.node import Header
+from vault.reader import members
+from vault.schema import SET_KEYS, reserved_key
+from vault.yaml_tree import YamlError, parse_mapping
+
+
+class Merge(NamedTuple):
+    text: str
+    # The fields that both sides changed, `content` for the body. Empty if the merge is clean.
+    conflicts: list[str]
+
+
+def merge_text(base: str, ours: str, theirs: str, marker_size: int = 7) -> Merge:
+    """As git would, for what has no header that can be relied on."""
+    chunks = merge_lines(base, ours, theirs)
+    return Merge(render(chunks, marker_size, split(ours, "").newline), [] if is_clean(chunks) else ["content"])
+
+
+def merge_node(base: str, ours: str, theirs: str, path: str = "node.md", marker_size: int = 7) -> Merge:
+    if are_compatible(base, ours, theirs):
+        return Merge(newer(base, ours, theirs), [])
+    old, left, right = documents = [split(text, path) for text in (base, ours, theirs)]
+    # After a criss-cross, git's stand-in for the base holds markers. What they enclose has no known ancestor.
+    old = old._replace(header=resolved(old.header, lambda _: ""))
+    newline = newer(*(document.newline for document in documents)) if base else left.newline
+    if not all(map(_is_sound, (old, left, right))):
+        return merge_text(base, ours, theirs, marker_size)
+    old_id, our_id, their_id = map(_written_id, (old, left, right))
+    if len({old_id, our_id, their_id} - {""}) > 1 and (old_id or not base):
+        # Short nodes look alike, so git takes a deleted one and an unrelated new one for a rename.
+        return Merge(
+            render([Clash(base, ours.removeprefix(BOM), theirs.removeprefix(BOM))], marker_size, newline), ["id"]
+        )
+
+    headers = [document.header.replace("\r\n", "\n") for document in (old, left, right)]
+    try:
+        if our_id and their_id and our_id != their_id:
+            # Each side wrote down the id that the file's path gave it, and one had renamed the file.
+            headers[1:] = [header.replace(max(our_id, their_id), min(our_id, their_id), 1) for header in headers[1:]]
+        header = merge_header(*headers)
+        _require_readable(header)
+    except (YamlError, KinError):
+        return _merge_uncut(base, ours, theirs, path, marker_size)
+
+    # Where git's own result means the same, it is kept to the byte.
+    if not header.clashing_keys and is_clean(by_line := merge_lines(base, ours, theirs)):
+        gits = split(render(by_line), path)
+        if _is_sound(gits) and _meaning(parse_mapping(gits.header).mapping) == _meaning(header.values):
+            return Merge(gits.text, [])
+
+    body = _merge_bodies(old.body, left.body, right.body, newline, has_base=bool(base))
+    opening, closing = _fences(old, left, right, bool("".join(map(str, header.chunks))))
+    chunks = [*with_newline([opening, *header.chunks, closing], newline), *body]
+    return Merge(render(chunks, marker_size, newline), header.clashing_keys + ["content"] * (not is_clean(body)))
+
+
+def _is_sound(document: Document) -> bool:
+    is_yaml = document.syntax in ("none", "yaml", "yaml-file")
+    return is_yaml and not read_header(document)[1] and not any(find_conflicts(document.header))
+
+
+def _written_id(document: Document) -> str:
+    return next(
+        (
+            entry.value
+            for entry in read_header(document)[0]
+            if reserved_key(entry.key) == "id" and isinstance(entry.value, str)
+        ),
+        "",
+    )
+
+
+def _require_readable(header: MergedHeader) -> None:
+    """An anchor in one key and its alias in another can be parted by a merge of single keys."""
+    text = "".join(chunk if isinstance(chunk, str) else chunk.ours for chunk in header.chunks)
+    if _meaning(parse_mapping(text).mapping) != _meaning(header.values):
+        raise YamlError(0, "the merged keys read otherwise together")
+
+
+def _meaning(header: Header) -> dict[str, object]:
+    """A header's values, without what the order or the style of a set adds."""
+    meaning: dict[str, object] = {}
+    for spelling, value in header.items():
+        key = reserved_key(spelling)
+        if key not in SET_KEYS:
+            meaning[key_identity(spelling)] = value
+        elif held := [(repr(identity(key, member)), repr(member)) for member in members(key, value) if member]:
+            meaning[key_identity(spelling)] = sorted(held)
+    return meaning
+
+
+def _merge_uncut(base: str, ours: str, theirs: str, path: str, marker_size: int) -> Merge:
+    merge = merge_text(base, ours, theirs, marker_size)
+    if merge.conflicts or _is_sound(split(merge.text, path)):
+        return merge
+    return Merge(render([Clash(base, ours, theirs)], marker_size, split(ours, path).newline), ["header"])
+
+
+def _merge_bodies(base: str, ours: str, theirs: str, newline: str, has_base: bool) -> Chunks:
+    if are_compatible(base, ours, theirs):
+        return [newer(base, ours, theirs)]
+    if not has_base:
+        # Two files added under one name are rivals, unless one only says more.
+        shorter, longer = sorted((ours, theirs), key=len)
+        return [longer] if shorter.endswith("\n") and longer.startswith(shorter) else merge_lines(base, ours, theirs)
+    from merge_driver.body import merge_body
+
+    return merge_body(base, ours, theirs, newline)
+
+
+def _fences(old: Document, left: Document, right: Document, has_header: bool) -> tuple[str, str]:
+    bom = BOM * newer(*(document.opening.startswith(BOM) for document in (old, left, right)))
+    openings, closings = (
+        [part.removeprefix(BOM).replace("\r\n", "\n") for part in parts]
+        for parts in zip(*((document.opening, document.closing) for document in (old, left, right)), strict=True)
+    )
+    opening, closing = newer(*openings), newer(*closings)
+    if has_header and left.syntax != "yaml-file":
+        opening, closing = opening or "---\n", closing or "---\n"
+    return bom + opening, closing and closing.removesuffix("\n") + "\n"
