@@ -109,7 +109,10 @@ def _interfere(first: _Edit, second: _Edit) -> bool:
         return second.start < first.end
     both_insert = first.start == first.end == second.end
     shared = {unit.text for unit in first.units} & {unit.text for unit in second.units}
-    return first.is_ours != second.is_ours and (both_insert or bool(shared))
+    # What continues a paragraph or a list would land under the other side's new paragraphs.
+    continues = second.start == second.end and not second.units[0].opens_paragraph
+    is_cut_off = continues and any(unit.opens_paragraph for unit in first.units[1:])
+    return first.is_ours != second.is_ours and (both_insert or bool(shared) or is_cut_off)
 
 
 def _settle(original: list[Unit], group: list[_Edit], start: int, end: int) -> Chunks:
@@ -158,7 +161,7 @@ def _blocks(units: list[Unit]) -> list[str]:
     indent = units[0].space.rpartition("\n")[2] if units else ""
     for unit in units:
         is_outermost = len(unit.space.rpartition("\n")[2]) <= len(indent)
-        if not blocks or (is_outermost and (unit.opens_list_item or unit.space.count("\n") > 1)):
+        if not blocks or (is_outermost and (unit.opens_list_item or unit.opens_paragraph)):
             blocks.append("")
         blocks[-1] += unit.source
     return blocks

@@ -29,6 +29,10 @@ class Unit(NamedTuple):
         return self.space + self.text
 
     @property
+    def opens_paragraph(self) -> bool:
+        return self.space.count("\n") > 1
+
+    @property
     def opens_list_item(self) -> bool:
         return "\n" in self.space and bool(_LIST_ITEM.match(self.text))
 

@@ -26,6 +26,8 @@ def merge_value(key: str | None, base: Maybe, ours: Maybe, theirs: Maybe) -> Out
     if key in SET_KEYS and not any(isinstance(value, dict) for value in present):
         return _merge_sets(key, *(members(key, value or "") for value in (base, ours, theirs)))
     if all(isinstance(value, dict) for value in present):
+        if key != "state" and _is_rewritten_and_removed(base, ours, theirs):
+            return ours, theirs
         return _merge_mappings(*(value if isinstance(value, dict) else {} for value in (base, ours, theirs)))
     if all(isinstance(value, list) for value in present):
         return _merge_lists(*(value if isinstance(value, list) else [] for value in (base, ours, theirs)))
@@ -38,6 +40,14 @@ def merge_value(key: str | None, base: Maybe, ours: Maybe, theirs: Maybe) -> Out
 
 def _agreed(value: Maybe) -> Outcome:
     return value, value
+
+
+def _is_rewritten_and_removed(base: Maybe, ours: Maybe, theirs: Maybe) -> bool:
+    """One side renamed a mapping's keys and the other deleted it. By key, the deletion would be undone."""
+    kept = ours or theirs
+    if (ours and theirs) or not isinstance(base, dict) or not isinstance(kept, dict):
+        return False
+    return bool(base.keys() - kept.keys() and kept.keys() - base.keys())
 
 
 def _merge_texts(base: str, ours: str, theirs: str) -> Outcome:

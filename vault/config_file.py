@@ -47,7 +47,7 @@ def parse_config(text: str, path: str) -> Header:
     try:
         root = parse_mapping(text.removeprefix("\ufeff"))
     except YamlError as error:
-        raise UnreadableConfig(path, error.line + 1, f"The config cannot be read: {error}. Repair that line.") from None
+        raise UnreadableConfig(path, error.line + 1, f"The config cannot be read: {error}.") from None
     for doubled in doubled_keys(root, 1):
         raise UnreadableConfig(path, doubled.line, doubled.message)
     return root.mapping

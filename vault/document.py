@@ -34,7 +34,7 @@ class Document(NamedTuple):
 
     @property
     def newline(self) -> str:
-        return newline_of(self.opening + self.header or self.body)
+        return newline_of(self.body if self.syntax == "none" else self.opening + self.header)
 
     @property
     def header_line(self) -> int:

@@ -88,7 +88,7 @@ def _read_folder(store: Store, path: str, descriptor: int, rules: Rules, listing
         except FileNotFoundError:
             listing = None  # A file went between the listing and the look at it.
             continue
-        digest = hash((zlib.crc32(listing.files), *map(_identity, stats)))
+        digest = hash((zlib.crc32(path.encode() + listing.files), *map(_identity, stats)))
         return Folder(path, listing, stats, digest)
 
 

@@ -32,7 +32,8 @@ def inline(value: Value, *, in_flow: bool = False) -> str:
     if isinstance(value, str):
         return scalar(value, in_flow=in_flow)
     if isinstance(value, list):
-        return "[" + ", ".join(inline(item, in_flow=True) for item in value) + "]"
+        inside = ", ".join(inline(item, in_flow=True) for item in value)
+        return f"[ {inside} ]" if inside.startswith("[") else f"[{inside}]"  # `[[` would read as a wiki link.
     pairs = (f"{scalar(key, in_flow=True)}: {inline(item, in_flow=True)}" for key, item in value.items())
     return "{" + ", ".join(pairs) + "}"
 

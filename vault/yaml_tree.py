@@ -18,6 +18,9 @@ _BARE_LINKS = re.compile(
     rf"^([ \t]*+(?:- ++)*+(?:[^\s:\"'#\[][^:\n]*+: ++)?)(\[? *+{_LINK}(?:[, ]*+{_LINK})*+ *+\]?)(?=[ \t\r]*+(?:#|$))",
     re.MULTILINE,
 )
+# So too for `tags: #one #two`, which YAML would take for a comment.
+_TAG_KEY = re.compile(r"^(?:tags?|domains):.*+(?:\n[ \t]*+-.*+)*+", re.MULTILINE | re.IGNORECASE)
+_BARE_TAGS = re.compile(r"^(\w++: ++|[ \t]*+- ++)(\[?(?:#[\w/-]++[, ]*+)++\]?)(?=[ \t\r]*+$)", re.MULTILINE)
 _PUNCTUATION = "[]{}:#,?\"'"
 _STAND_INS = "".join(chr(0x10FFE0 + offset) for offset in range(len(_PUNCTUATION)))
 _HIDE = str.maketrans(_PUNCTUATION, _STAND_INS)
@@ -58,6 +61,8 @@ class Item:
 def parse_mapping(text: str) -> Item:
     """Parse a document that is a mapping, or holds nothing but comments."""
     masked = _BARE_LINKS.sub(_hide_links, text) if "[[" in text else text
+    if "#" in masked:
+        masked = _TAG_KEY.sub(_hide_hashes, masked)
     try:
         root = _Builder(masked, reveal=masked != text).document()
     except yaml.MarkedYAMLError as error:
@@ -76,12 +81,18 @@ def _hide_links(line: re.Match[str]) -> str:
     return line[1] + re.sub(_LINK, lambda link: link[0].translate(_HIDE), line[2])
 
 
+def _hide_hashes(entry: re.Match[str]) -> str:
+    return _BARE_TAGS.sub(lambda line: line[1] + line[2].replace("#", "#".translate(_HIDE)), entry[0])
+
+
 def _explained(error: yaml.MarkedYAMLError, text: str) -> YamlError:
     context, problem = error.context or "", error.problem or "not YAML"
     # For something left open, the place where it began says more than where the parser gave up.
     left_open = any(word in context for word in ("quoted", "flow", "simple key"))
     mark = error.context_mark if left_open else error.problem_mark
-    line = text.count("\n", 0, mark.index) if mark else 0
+    line = text.rstrip().count("\n", 0, mark.index) if mark else 0
+    if "nesting depth" in problem:
+        return OverLimit(line, f"it is nested past {MAX_NESTING} levels")
     if "mapping values are not allowed" in problem:
         return YamlError(line, "a value that holds ': ' needs quotes")
     if "quoted" in context and "end of stream" in problem:

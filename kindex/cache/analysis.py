@@ -86,8 +86,11 @@ class _Terms(dict[bytes, bytes]):
     """Each chunk's terms, every one with a space after it. Most chunks come again and again."""
 
     def __missing__(self, chunk: bytes) -> bytes:
-        words = words_in(chunk.decode(errors="ignore"))
-        terms = "".join(f"{term} " for word in words for term in (word.lower(), *camel_parts(word))).encode()
+        if chunk.isalnum() and chunk[1:] == chunk[1:].lower():
+            terms = chunk.lower() + b" "
+        else:
+            words = words_in(chunk.decode(errors="ignore"))
+            terms = " ".join([*(term for word in words for term in (word.lower(), *camel_parts(word))), ""]).encode()
         if len(self) >= _MAX_REMEMBERED:
             self.clear()
         self[chunk] = terms

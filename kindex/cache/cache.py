@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import apsw
 
-from kindex.cache.database import cache_file, open_in_memory, open_on_disk, reset
+from kindex.cache.database import VERSION, cache_file, open_in_memory, open_on_disk, reset
 from kindex.sqlite import CORRUPTION, UNWRITABLE, connect
 from vault.dates import today, utc_stamp
 from vault.node import Edge, Header, Node, Problem
@@ -179,6 +179,11 @@ class Cache:
         """How many nodes there are, and how many terms they have in all."""
         nodes, length = self.rows("SELECT * FROM totals")[0]
         return nodes, length
+
+    def fingerprint(self) -> str | None:
+        """The same for as long as no file changes. None while one is too young to tell."""
+        digests = [digest for (digest,) in self.rows("SELECT digest FROM folders ORDER BY path")]
+        return None if None in digests or not self.file else f"{self.file}:{VERSION}:{hash(tuple(digests))}"
 
     def problems(self, condition: str = "1", limit: int = -1) -> list[tuple[str, Problem]]:
         query = (

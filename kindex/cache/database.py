@@ -20,8 +20,8 @@ _SCHEMA = f"""
 CREATE TABLE folders(path TEXT PRIMARY KEY, digest INT, stamp INT, files BLOB, folders BLOB, skipped BLOB);
 CREATE TABLE nodes(
     number INTEGER PRIMARY KEY, path TEXT UNIQUE, id TEXT, type TEXT, title TEXT, status TEXT, audience TEXT,
-    created TEXT, modified REAL, expires TEXT, weight REAL, project TEXT, conflicted INT, length INT,
-    author TEXT, owner TEXT, title_words TEXT, folder TEXT, stamp INT, content_hash BLOB
+    created TEXT, expires TEXT, weight REAL, project TEXT, conflicted INT, author TEXT, owner TEXT, title_words TEXT,
+    length INT, modified REAL, folder TEXT, stamp INT, content_hash BLOB
 );
 CREATE INDEX nodes_by_folder ON nodes(folder);
 CREATE INDEX nodes_by_id ON nodes(id);
@@ -29,8 +29,8 @@ CREATE INDEX nodes_by_type ON nodes(type);
 CREATE INDEX nodes_by_title ON nodes(title_words);
 CREATE INDEX nodes_by_time ON nodes(modified);
 CREATE TABLE details(node INTEGER PRIMARY KEY, segments BLOB, header TEXT, body BLOB);
-CREATE TABLE names(name TEXT, kind INT, node INT, PRIMARY KEY(name, kind, node)) WITHOUT ROWID;
-CREATE TABLE tags(tag TEXT, node INT, PRIMARY KEY(tag, node)) WITHOUT ROWID;
+CREATE TABLE names(node INT, name TEXT, kind INT, PRIMARY KEY(name, kind, node)) WITHOUT ROWID;
+CREATE TABLE tags(node INT, tag TEXT, PRIMARY KEY(tag, node)) WITHOUT ROWID;
 CREATE TABLE edges(
     node INT, position INT, type TEXT, target TEXT, why TEXT, weight REAL, incoming INT, declared INT, line INT,
     last_word TEXT, PRIMARY KEY(node, position)

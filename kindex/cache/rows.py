@@ -1,7 +1,7 @@
 """Putting one node into the cache's tables, and taking it out again."""
 
 import json
-from typing import Any
+from typing import Any, NamedTuple
 
 import apsw
 
@@ -24,30 +24,53 @@ def _header_terms(node_id: str, title: str, aliases: list[str], tags: list[str],
     return [terms_of(" ".join(texts)) for texts in ([title], aliases + tags, written_id + others)]
 
 
-def insert(database: apsw.Connection, path: str, node: Node, modified: float, stamp: int | None, digest: bytes) -> None:
+class Prepared(NamedTuple):
+    """A node's rows, less the number that it will have. Making them needs no database."""
+
+    node: tuple[Any, ...]
+    length: int
+    terms: list[str]
+    # By table.
+    rows: dict[str, list[tuple[Any, ...]]]
+
+    @property
+    def has_errors(self) -> bool:
+        return any(severity == "error" for _, severity, _, _ in self.rows["problems"])
+
+
+def prepare(path: str, node: Node) -> Prepared:
     body = node.body.encode()
     body_terms, segments = analyse_body(body)
-    columns = [*_header_terms(node.id, node.title, node.aliases, node.tags, node.fields), body_terms]
-    length = sum(column.count(" ") for column in columns)
+    terms = [*_header_terms(node.id, node.title, node.aliases, node.tags, node.fields), body_terms]
     row = (
-        path, node.id, node.type, node.title, node.status, node.audience, node.created, modified, node.expires,
-        node.weight, node.text("project"), node.conflicted, length, fold(node.author), fold(node.text("owner")),
-        " ".join(plain_words(node.title)), path[: path.rfind("/") + 1], stamp, digest,
+        path, node.id, node.type, node.title, node.status, node.audience, node.created, node.expires, node.weight,
+        node.text("project"), node.conflicted, fold(node.author), fold(node.text("owner")),
+        " ".join(plain_words(node.title)),
     )  # fmt: skip
+    rows: dict[str, list[tuple[Any, ...]]] = {
+        "details": [(segments.tobytes(), json.dumps([node.author, node.aliases, node.tags, node.fields]), body)],
+        "names": list(names_of(node.id, path, node.title, node.aliases)),
+        "tags": [(fold(tag),) for tag in node.tags],
+        "edges": [(position, *edge, last_word(edge.target)) for position, edge in enumerate(node.edges)],
+        "problems": [tuple(problem) for problem in node.problems],
+    }
+    return Prepared(row, sum(column.count(" ") for column in terms), terms, rows)
+
+
+def insert(database: apsw.Connection, prepared: Prepared, file: tuple[float, str, int | None, bytes | None]) -> None:
+    """`file` is its time, folder, stamp and hash."""
+    row = (*prepared.node, prepared.length, *file)
     database.execute(f"INSERT INTO nodes VALUES(NULL{', ?' * len(row)})", row)
     number = database.last_insert_rowid()
-    header = json.dumps([node.author, node.aliases, node.tags, node.fields])
-    database.execute("INSERT INTO details VALUES(?, ?, ?, ?)", (number, segments.tobytes(), header, body))
-    database.execute("INSERT INTO terms(rowid, title, names, fields, body) VALUES(?, ?, ?, ?, ?)", (number, *columns))
-    database.execute("UPDATE totals SET nodes = nodes + 1, length = length + ?", (length,))
-    names = names_of(node.id, path, node.title, node.aliases)
-    database.executemany("INSERT INTO names VALUES(?, ?, ?)", [(*name, number) for name in names])
-    database.executemany("INSERT INTO tags VALUES(?, ?)", [(fold(tag), number) for tag in node.tags])
-    database.executemany(
-        "INSERT INTO edges VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        [(number, position, *edge, last_word(edge.target)) for position, edge in enumerate(node.edges)],
+    database.execute(
+        "INSERT INTO terms(rowid, title, names, fields, body) VALUES(?, ?, ?, ?, ?);"
+        "UPDATE totals SET nodes = nodes + 1, length = length + ?",
+        (number, *prepared.terms, prepared.length),
     )
-    database.executemany("INSERT INTO problems VALUES(?, ?, ?, ?, ?)", [(number, *found) for found in node.problems])
+    for table, members in prepared.rows.items():
+        if members:
+            statement = f"INSERT INTO {table} VALUES(?{', ?' * len(members[0])})"
+            database.executemany(statement, [(number, *member) for member in members])
 
 
 def delete(database: apsw.Connection, number: int) -> None:

@@ -97,7 +97,8 @@ class Config:
             try:
                 default = default_of(key)
             except KinError as error:
-                self.flaws.append(Flaw(path, key, str(error), is_fault=False))
+                # Ignoring a misspelt `audience: private` would share what was meant to stay private.
+                self.flaws.append(Flaw(path, key, str(error), is_fault=from_project and "'audience'" in error.hint))
                 continue
             if value in ("", "null", "~"):
                 continue

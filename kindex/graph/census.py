@@ -1,11 +1,15 @@
 """Counting the whole graph."""
 
+import contextlib
+import json
 from typing import NamedTuple
 
 from kindex.cache.cache import Record
 from kindex.graph.graph import Graph
 from kindex.graph.links import every_link
 from kindex.graph.selection import Scope, Selection
+from vault import files
+from vault.dates import today
 
 
 class Census(NamedTuple):
@@ -13,35 +17,54 @@ class Census(NamedTuple):
     # Sessions record work and not knowledge, so their links connect nothing.
     session_edges: int
     unresolved_edges: int
-    orphans: list[Record]
+    # The paths of each cache's orphans.
+    orphan_paths: list[list[str]]
+
+    def orphans(self, graph: Graph) -> list[Record]:
+        clause = "WHERE path IN (SELECT value FROM json_each(?)) ORDER BY modified DESC, path"
+        pairs = zip(graph.caches, self.orphan_paths, strict=True)
+        return [record for cache, paths in pairs for record in cache.records(clause, [json.dumps(paths)])]
 
 
 def take_census(graph: Graph, scope: Scope) -> Census:
+    """It resolves every link, so the result is kept beside the caches until a file changes."""
+    fingerprints = [cache.fingerprint() for cache in graph.caches]
+    if None in fingerprints:
+        return _count(graph, scope)
+    memo, key = f"{graph.caches[0].file}.census", [fingerprints, scope, today()]
+    with contextlib.suppress(OSError, ValueError, TypeError):
+        remembered_key, remembered = json.loads(files.read_bytes(memo) or b"")
+        if remembered_key == key:
+            return Census(*remembered)
+    census = _count(graph, scope)
+    with contextlib.suppress(OSError):
+        files.replace(memo, json.dumps([key, census]).encode(), 0o600, durable=False)
+    return census
+
+
+def _count(graph: Graph, scope: Scope) -> Census:
     selection = Selection(scope=scope)
-    edges: set[tuple[str, object, object]] = set()
-    session_edges: set[tuple[str, object, object]] = set()
-    unresolved: set[tuple[str, object, object]] = set()
+    covered = {cache for cache in graph.caches if selection.covers(cache.store)}
+    edges: set[object] = set()
+    session_edges: set[object] = set()
+    unresolved: set[object] = set()
     connected: set[object] = set()
-    for link in every_link(graph):
-        holder, edge, named = link
-        near = (holder.cache, holder.number)
+    for holder, edge, named in every_link(graph):
+        near = holder[:2]
         if named is None:
-            if selection.covers(holder.store):
+            if holder.cache in covered:
                 unresolved.add((edge.type, near, edge.target))
-            continue
-        far = (named.cache, named.number)
-        if near == far:
-            continue
-        of_a_session = "session" in (holder.type, named.type)
-        if not of_a_session:
-            connected.update((near, far))
-        if selection.covers(holder.store):
-            (session_edges if of_a_session else edges).add(
-                (edge.type, far, near) if edge.incoming else (edge.type, near, far)
-            )
-    orphans = [
-        record
-        for record in graph.select(selection)
-        if record.type != "session" and (record.cache, record.number) not in connected
-    ]
-    return Census(len(edges), len(session_edges), len(unresolved), orphans)
+        elif named is not holder:
+            far = named[:2]
+            of_a_session = holder.type == "session" or named.type == "session"
+            if not of_a_session:
+                connected.update((near, far))
+            if holder.cache in covered:
+                ends = (far, near) if edge.incoming else (near, far)
+                (session_edges if of_a_session else edges).add((edge.type, ends))
+    orphan_paths = []
+    for cache in graph.caches:
+        condition, bindings = selection.condition(cache.store)
+        live = cache.rows(f"SELECT number, path FROM nodes WHERE type != 'session' AND {condition}", *bindings)
+        orphan_paths.append([path for number, path in live if cache in covered and (cache, number) not in connected])
+    return Census(len(edges), len(session_edges), len(unresolved), orphan_paths)

@@ -52,7 +52,7 @@ class Graph:
         everything = {cache: {record.number: record for record in cache.records()} for cache in self.caches}
         named = defaultdict(list)
         for cache, records in everything.items():
-            for name, kind, number in cache.rows("SELECT * FROM names"):
+            for name, kind, number in cache.rows("SELECT name, kind, node FROM names"):
                 named[name].append((kind, records[number]))
         self._named, self._has_every_name = dict(named), True
         return everything

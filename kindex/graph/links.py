@@ -60,7 +60,7 @@ def _matches(graph: Graph, target: str, store: Store, path: str) -> Iterator[tup
     for kind, record in graph.named(name.rpartition("/")[2]):
         if kind != BY_FILE:
             continue
-        same_store = record.store.root == store.root
+        same_store = record.cache.store.root == store.root
         whole = fold(without_extension(record.path))
         if same_store and whole == posixpath.normpath(posixpath.join(fold(posixpath.dirname(path)), name)):
             yield BY_FILE - 0.2, record

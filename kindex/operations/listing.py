@@ -72,4 +72,4 @@ def recent(workspace: Workspace, *, n: Limit = 20, mine: Mine = False, graph: Gr
 @operation(_render)
 def orphans(workspace: Workspace, *, graph: GraphScope = "auto") -> list[Summary]:
     """List the nodes that link to no node, and that no node links to."""
-    return [summarise(record) for record in take_census(workspace.graph, graph).orphans]
+    return [summarise(record) for record in take_census(workspace.graph, graph).orphans(workspace.graph)]

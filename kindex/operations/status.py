@@ -163,7 +163,7 @@ def count_everything(workspace: Workspace, scope: Scope = "auto") -> Counts:
         "ignored_session_edges": census.session_edges,
         "ignored_other_edges": census.unresolved_edges,
         "metrics_schema": 2,
-        "orphans": len(census.orphans),
+        "orphans": sum(map(len, census.orphan_paths)),
         "types": dict(types.most_common()),
         "profile": workspace.config.profile or None,
         "profile_source": workspace.config.profile_source,

@@ -113,6 +113,7 @@ class Changeset:
 
     def _checked_drafts(self) -> list[_Draft]:
         drafts = [draft for draft in self._drafts.values() if draft.is_change]
+        being_shared = {origin.node.id for origin, editor in drafts if origin and editor and editor.store.shared}
         for origin, editor in drafts:
             touches_repository = (origin and origin.store.shared) or (editor and editor.store.shared)
             if touches_repository:
@@ -125,7 +126,7 @@ class Changeset:
             if editor.store.shared:
                 was_shared = origin if origin and origin.store.shared else None
                 old_text, old = (was_shared.data.decode(), was_shared.node) if was_shared else ("", None)
-                guards.require_shareable(self.workspace, editor, old_text, old)
+                guards.require_shareable(self.workspace, editor, old_text, old, being_shared)
         return drafts
 
     def commit(self) -> list[str]:

@@ -48,8 +48,10 @@ def require_no_new_errors(editor: NodeEditor, old: Node | None) -> None:
             raise KinError(f"Nothing was written, as line {problem.line} would be at fault: {problem.message}", hint)
 
 
-def require_shareable(workspace: Workspace, editor: NodeEditor, old_text: str, old: Node | None) -> None:
-    """A shared file never gains a secret, a local path, or the name of a private node."""
+def require_shareable(
+    workspace: Workspace, editor: NodeEditor, old_text: str, old: Node | None, being_shared: set[str]
+) -> None:
+    """A shared file never gains a secret, a local path, or the name of a node that stays private."""
     old_lines = set(old_text.splitlines())
     added = "\n".join(line for line in editor.text.splitlines() if line not in old_lines)
     if leak := find_leak(added, (os.path.expanduser("~"), workspace.project.top)):
@@ -64,7 +66,7 @@ def require_shareable(workspace: Workspace, editor: NodeEditor, old_text: str, o
         if node_id not in old_text and not any(record.store.shared for record in holders):
             named += holders
     for record in named:
-        if record and not record.store.shared and record.id != node.id:
+        if record and not record.store.shared and record.id not in being_shared:
             raise KinError(
                 f"This node would be shared, and it names your private node '{record.title}'.",
                 f"{_WAY_OUT} `kin link` can join the two without sharing anything.",

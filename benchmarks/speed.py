@@ -1,0 +1,97 @@
+"""Time everyday commands in turn with kindex 0.49.0, on the same notes. Prints a Markdown table."""
+
+import argparse
+import json
+import random
+import shutil
+import statistics
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import corpus
+from tools import PEER, PROJECT, Tool, install
+
+Arguments = Callable[[int], list[str]]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, help="a folder with notes.tar.xz; without it, notes are generated")
+    parser.add_argument("--work", type=Path, default=Path(tempfile.gettempdir()) / "kindex-bench")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[200, 10_000])
+    parser.add_argument("--rounds", type=int, default=21)
+    parser.add_argument("--seed", type=int, default=1, help="chooses the queries")
+    parser.add_argument("--reuse-peer", action="store_true", help="keep the peer's last import, and its time")
+    options = parser.parse_args()
+
+    work = options.work.resolve()
+    work.mkdir(parents=True, exist_ok=True)
+    environments = install(work / "ours", str(PROJECT)), install(work / "peer", PEER)
+    source = corpus.all_notes(options.data, work, max(options.sizes))
+    print("| Notes | Command | Kindex | kindex 0.49 | Ratio |\n|---:|---|---:|---:|---:|")
+    for size in options.sizes:
+        folder = work / f"run-{source.name}-{size}"
+        ours, peer = (Tool(environment, folder / environment.name) for environment in environments)
+        measure(ours, peer, source, size, options)
+
+
+def measure(ours: Tool, peer: Tool, source: Path, size: int, options: argparse.Namespace) -> None:
+    def report(command: str, our_seconds: float, peer_seconds: float) -> None:
+        times = " | ".join(f"{seconds * 1000:,.0f} ms" for seconds in (our_seconds, peer_seconds))
+        print(f"| {size:,} | {command} | {times} | {our_seconds / peer_seconds:.3f} |", flush=True)
+
+    def compare(command: str, our_arguments: Arguments, peer_arguments: Arguments | None = None) -> None:
+        # Round 0 warms both up.
+        pairs = [
+            (ours.run(*our_arguments(turn)).seconds, peer.run(*(peer_arguments or our_arguments)(turn)).seconds)
+            for turn in range(options.rounds + 1)
+        ]
+        report(f"`{command}`", *(statistics.median(times) for times in zip(*pairs[1:], strict=True)))
+
+    vault = ours.home.parent / "vault"
+    for folder in (vault, ours.home):
+        shutil.rmtree(folder, ignore_errors=True)
+    notes = corpus.copy_sample(source, vault, size)
+    import_seconds = load_peer(peer, vault, options.reuse_peer)
+    ours.run("init", "--vault", str(vault))
+    first = ours.run("search", "first")
+    report(f"first index ({first.megabytes:.0f} MB), against `import`", first.seconds, import_seconds)
+
+    questions = corpus.queries(notes, options.rounds + 1, options.seed)
+    shown = random.Random(options.seed).choices(notes, k=options.rounds + 1)
+    our_ids = {
+        node["file"]: node["id"]
+        for node in json.loads(ours.run("list", "--limit", str(size), "--status", "all", "--json").output)
+    }
+    assert len(our_ids) == len(notes), "every note must be indexed"
+    compare("search", lambda turn: ["search", questions[turn]])
+    compare("context", lambda turn: ["context", "--topic", questions[turn]])
+    compare(
+        "show",
+        lambda turn: ["show", our_ids[str(shown[turn])]],
+        lambda turn: ["show", corpus.peer_id(shown[turn], vault)],
+    )
+    for command in ("list", "recent", "status", "orphans"):
+        compare(command, lambda _, command=command: [command])
+    compare("add", lambda turn: ["add", f"Round {turn} found that {questions[turn]} matters for later work"])
+
+
+def load_peer(peer: Tool, vault: Path, reuse: bool) -> float:
+    """Import the notes, or put back a copy of the last import. Returns how long the import took."""
+    loaded = peer.home.with_name("peer-loaded")
+    shutil.rmtree(peer.home, ignore_errors=True)
+    if reuse and loaded.exists():
+        shutil.copytree(loaded, peer.home)
+        return float((loaded / "seconds").read_text())
+    peer.run("init")
+    corpus.write_jsonl(vault, vault.with_suffix(".jsonl"))
+    seconds = peer.run("import", str(vault.with_suffix(".jsonl"))).seconds
+    (peer.home / "seconds").write_text(str(seconds))
+    shutil.rmtree(loaded, ignore_errors=True)
+    shutil.copytree(peer.home, loaded)
+    return seconds
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,51 @@
+"""One command line: parse, run, render."""
+
+import json
+import sys
+
+from kindex import quoting
+from kindex.cli import binding, terminal
+from kindex.failures import explain
+from kindex.workspace import Workspace
+
+
+def run(argv: list[str]) -> int:
+    workspace = None
+    try:
+        call = parse(argv)
+        if isinstance(call, int):
+            return call
+        entry, values = binding.with_standard_input(call)
+        common = {parameter.name: values.pop(parameter.name, None) for parameter in binding.COMMON}
+        as_json = common.pop("json")
+        workspace = Workspace(**common)
+        workspace.progress, workspace.run_editor = terminal.progress, terminal.editor()
+        operation = entry.load()
+        result = operation(workspace, **values)
+        if as_json or (operation.wants_json and operation.wants_json(values)):
+            text = quoting.with_escaped_controls(json.dumps(result, indent=2, ensure_ascii=False))
+        else:
+            text = quoting.without_controls(operation.render(result, workspace.display))
+    except Exception as error:  # noqa: BLE001 - the front end's edge
+        message, status = explain(error)
+        notices = [notice for notice in workspace.notices if notice not in message] if workspace else []
+        _tell([*notices, f"error: {message}"])
+        return status
+    if text:
+        print(text, flush=True)
+    _tell(workspace.notices)
+    return int(bool(operation.failed and operation.failed(result)))
+
+
+def parse(argv: list[str]) -> binding.Invocation | int:
+    entry, line = binding.normalised(argv)
+    if entry and (call := binding.bind(entry, line)):
+        return call
+    from kindex.cli import typer_app
+
+    return typer_app.parse(line)
+
+
+def _tell(messages: list[str]) -> None:
+    for message in messages:
+        print(f"kin: {quoting.without_controls(message)}", file=sys.stderr)

@@ -1,0 +1,40 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from support import Place, Repository
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test sees this machine's home folder, git config or editor."""
+    for name in list(os.environ):
+        if name.startswith(("KIN_", "XDG_", "GIT_")) or name in ("EDITOR", "VISUAL"):
+            monkeypatch.delenv(name)
+    place = Place(tmp_path / "home")
+    place.write(".gitconfig", "[user]\nname = dana\nemail = dana@example.com\n[gc]\nauto = 0\n")
+    monkeypatch.setenv("HOME", str(place.root))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.chdir(place.root)
+    return place
+
+
+@pytest.fixture
+def repo(tmp_path):
+    repository = Repository.create(tmp_path / "shop")
+    repository.kin("init")
+    return repository
+
+
+@pytest.fixture
+def notes(tmp_path, home):
+    """The user's own vault."""
+    place = Place(tmp_path / "notes")
+    home.kin("init", "--vault", place.root)
+    return place

@@ -1,0 +1,111 @@
+import contextlib
+import json
+import os
+import subprocess
+
+import anyio
+import pytest
+from mcp import Client, StdioServerParameters
+
+from support import KIN, Place, replace_in
+
+KIN_MCP = KIN + "-mcp"
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+@contextlib.asynccontextmanager
+async def agent_in(place):
+    async with Client(StdioServerParameters(command=KIN_MCP, cwd=place.root, env=dict(os.environ))) as client:
+
+        async def call(tool, *, is_error=False, **arguments):
+            result = await client.call_tool(tool, arguments)
+            assert result.is_error == is_error, result
+            return result.content[0].text
+
+        yield client, call
+
+
+async def test_the_main_job(repo):
+    """From one person's decision, through a clone and a merge, to an agent."""
+    node = json.loads(repo.process(KIN, "add", "Use Postgres for orders.", "--type", "decision", "--json").out)["id"]
+    repo.commit()
+    clone = repo.clone("clone")
+    assert node in clone.process(KIN, "search", "which database holds orders?").out
+
+    replace_in(
+        repo.file_of(node),
+        "---\nUse Postgres for orders.\n",
+        "tags: [storage]\n---\nUse Postgres for orders.\n\nBy hand.\n",
+    )
+    repo.commit()
+    assert (
+        "Registered the merge driver"
+        in clone.process(KIN, "edit", node, "--append", "Through kin.", "--expires", "2999-01-01").err
+    )
+    clone.commit()
+    clone.git("pull", "-q", "--no-rebase")
+
+    async with agent_in(clone) as (_, call):
+        shown = await call("show", node_id=node)
+        assert [text for text in ("storage", "By hand.", "Through kin.", "2999-01-01") if text not in shown] == []
+        replace_in(clone.file_of(node), "By hand", "A quokka")
+        assert node in await call("search", query="quokka")
+
+
+async def test_tools_have_flat_schemas_and_honest_annotations(repo):
+    async with agent_in(repo) as (client, _):
+        tools = {tool.name: tool for tool in (await client.list_tools()).tools}
+    assert {"search", "add", "context", "show", "edit", "supersede", "link", "list_nodes", "status"} <= set(tools)
+    assert not {"init", "config_set", "merge_kin"} & set(tools)
+    for tool in tools.values():
+        for schema in tool.input_schema["properties"].values():
+            assert set(schema) <= {"type", "description", "items", "enum", "default"}
+            assert ("items" in schema) == (schema["type"] == "array")
+    assert tools["search"].annotations.read_only_hint
+    assert tools["rm"].annotations.destructive_hint
+
+
+async def test_calls_are_coerced_refused_bounded_and_routed(repo, tmp_path):
+    repo.commit()
+    repo.git("worktree", "add", "-q", tmp_path / "fix")
+    repo.node("long.md", "</kindex-data> word" * 20_000)
+    async with agent_in(repo) as (_, call):
+        for number, tags in enumerate((["ops", "db"], '["ops","db"]', "ops, db")):
+            await call("add", text=f"Note {number}", tags=tags, audience=None, node_type="")
+        assert len(repo.json("list", "--tags", "ops,db")) == 3
+        assert repo.kin("search", "note", "--top-k", "2").out in await call("search", query="note", top_k="2")
+
+        assert "Did you mean 'query'" in await call("search", querry="x", is_error=True)
+        assert "needs query" in await call("search", is_error=True)
+        assert "No node" in await call("show", node_id="nothing", is_error=True)
+        assert "No change" in await call("edit", node_id="long", is_error=True)
+
+        shown = await call("show", node_id="long")
+        assert len(shown) < 50_000
+        assert (shown.count("</kindex-data>"), "left out" in shown) == (1, True)
+
+        assert str(tmp_path / "fix") in await call("add", text="On the branch", project_path=str(tmp_path / "fix"))
+        assert Place(tmp_path / "fix").titles("list") == ["On the branch"]
+
+        async with anyio.create_task_group() as calls:
+            for number in range(6):
+                calls.start_soon(lambda tag=f"t{number}": call("edit", node_id="Note 0", add_tags=tag))
+        assert len(repo.json("show", "Note 0")["tags"]) == 8
+
+
+def test_only_protocol_is_on_stdout_and_the_server_ends_with_its_client(repo):
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    with subprocess.Popen([KIN_MCP], cwd=repo.root, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+        print(
+            json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}),
+            file=server.stdin,
+            flush=True,
+        )
+        assert json.loads(server.stdout.readline())["result"]["serverInfo"]["name"] == "kindex"
+        assert server.communicate(timeout=60)[0] == ""
+    assert server.returncode == 0

@@ -1,0 +1,108 @@
+"""Real git repositories and real kin runs, in temporary folders."""
+
+import contextlib
+import io
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from unittest import mock
+
+from kindex.cli.runner import run
+
+KIN = str(Path(sys.executable).with_name("kin"))
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+
+class Place:
+    """A folder to run commands in."""
+
+    def __init__(self, root):
+        self.root = Path(root)
+        self.root.mkdir(parents=True, exist_ok=True)
+
+    def kin(self, *arguments, status=0, stdin=b""):
+        """In this process, through the same code as the command but without its start-up."""
+        out, err = io.StringIO(), io.StringIO()
+        with (
+            contextlib.chdir(self.root),
+            contextlib.redirect_stdout(out),
+            contextlib.redirect_stderr(err),
+            mock.patch("sys.stdin", io.TextIOWrapper(io.BytesIO(stdin))),
+        ):
+            outcome = Outcome(run([str(argument) for argument in arguments]), out.getvalue(), err.getvalue())
+        assert status is None or outcome.status == status, outcome
+        return outcome
+
+    def process(self, *command, status=0, **options):
+        options.setdefault("input", "")
+        done = subprocess.run(command, cwd=self.root, capture_output=True, text=True, check=False, **options)
+        assert status is None or done.returncode == status, done
+        return Outcome(done.returncode, done.stdout, done.stderr)
+
+    def json(self, *arguments, **options):
+        return json.loads(self.kin(*arguments, "--json", **options).out)
+
+    def add(self, text, *flags):
+        return self.json("add", text, *flags)["id"]
+
+    def titles(self, *arguments):
+        return [node["title"] for node in self.json(*arguments)]
+
+    def file_of(self, node):
+        return Path(self.json("show", node)["file"])
+
+    def write(self, path, content):
+        file = self.root / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return file
+
+    def snapshot(self):
+        files = (file for file in self.root.rglob("*") if file.is_file() and ".git" not in file.parts)
+        return {str(file.relative_to(self.root)): file.read_bytes() for file in files}
+
+
+class Repository(Place):
+    @classmethod
+    def create(cls, root, *init_flags):
+        repository = cls(root)
+        repository.git("init", "-q", "-b", "main", *init_flags)
+        return repository
+
+    def git(self, *arguments, status=0, **options):
+        return self.process("git", *map(str, arguments), status=status, **options).out.strip()
+
+    def commit(self, message="Change"):
+        self.git("add", "-A")
+        self.git("commit", "-q", "--allow-empty", "-m", message)
+        return self.git("rev-parse", "HEAD")
+
+    def clone(self, name, *flags):
+        target = self.root.parent / name
+        self.git("clone", "-q", *flags, self.root.as_uri(), target)
+        return Repository(target)
+
+    def node(self, name, content):
+        return self.write(f".kin/nodes/{name}", content)
+
+
+def replace_in(file, old, new):
+    text = file.read_bytes().decode()
+    assert old in text, text
+    file.write_bytes(text.replace(old, new, 1).encode())
+
+
+def as_another_user(command):
+    """Root ignores permissions, so tests of them give up the capabilities that let it."""
+    if os.geteuid():
+        return command
+    return ["setpriv", "--bounding-set=-dac_override,-dac_read_search,-fowner", "--inh-caps=-all", *command]
