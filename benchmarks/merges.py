@@ -4,7 +4,6 @@ import argparse
 import json
 import lzma
 import re
-from collections import Counter
 from pathlib import Path
 
 from merge_driver.chunks import is_clean, render
@@ -12,24 +11,15 @@ from merge_driver.lines import merge_lines
 from merge_driver.node import merge_node
 
 
-def words(text: str) -> Counter[str]:
-    return Counter(re.findall(r"\w+", text))
+def pieces(text: str) -> set[str]:
+    """Lines, cut again at every full stop. It shares no code with the driver's idea of a sentence."""
+    return {piece.strip() for piece in re.split(r"(?<=[.!?])[*_\"')]*\s|\n", text)} - {""}
 
 
 def is_faithful(base: str, ours: str, theirs: str, merged: str) -> bool:
-    """By word counts, which share no code with the driver's idea of a sentence."""
-    old_lines, our_lines, their_lines = (Counter(text.splitlines()) for text in (base, ours, theirs))
-    # A line that both sides added, or both removed, counts as part of the base.
-    agreed = old_lines - ((old_lines - our_lines) & (old_lines - their_lines)) + ((our_lines & their_lines) - old_lines)
-    old, left, right, result = map(words, ("\n".join(agreed.elements()), ours, theirs, merged))
-    for word in old | left | right | result:
-        changes = (left[word] - old[word], right[word] - old[word])
-        # Both sides may have made the same change, or each its own.
-        possible = (old[word] + sum(changes), left[word], right[word])
-        low, high = (min(possible), max(possible)) if changes[0] * changes[1] > 0 else (possible[0], possible[0])
-        if not low <= result[word] <= high:
-            return False
-    return True
+    """The result holds what both sides kept and what either added, and nothing else."""
+    old, left, right = map(pieces, (base, ours, theirs))
+    return pieces(merged) == (left & right) | (left - old) | (right - old)
 
 
 def main() -> None:
@@ -49,8 +39,8 @@ def main() -> None:
             else:
                 outcomes = ["git conflicts: we resolve it"]
                 outcomes += ["  of those, as the person did"] * (merge.text.split() == case["committed"].split())
-                outcomes += ["  of those, with words LOST or INVENTED"] * (not is_faithful(*sides, merge.text))
-            is_symmetric = bool(swapped.conflicts) if merge.conflicts else words(swapped.text) == words(merge.text)
+                outcomes += ["  of those, with text LOST or INVENTED"] * (not is_faithful(*sides, merge.text))
+            is_symmetric = bool(swapped.conflicts) if merge.conflicts else swapped.text == merge.text
             for outcome in outcomes + ["DIFFERS with the sides swapped"] * (not is_symmetric):
                 cases.setdefault(outcome, []).append(number)
     for outcome, numbers in sorted(cases.items(), reverse=True):

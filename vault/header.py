@@ -31,7 +31,8 @@ def read_header(document: Document) -> tuple[list[Entry], list[Problem]]:
         return [Problem(line, "error", "broken-header", f"The header cannot be read: {reason}.")]
 
     if document.syntax == "none":
-        return [], []
+        has_old_line_ends = re.match(r"---\r[^\n]", document.body)
+        return [], broken(1, "its lines end in CR alone; save it with LF or CRLF") if has_old_line_ends else []
     if document.syntax == "unclosed":
         lines = re.split(r"\n\r?\n", document.body[:MAX_HEADER_BYTES], maxsplit=1)[0]
         return _salvage(lines, first), broken(first - 1, "it has no closing '---'")

@@ -98,6 +98,7 @@ class Cache:
         self.unreadable_folders: list[Folder] = []
         self.newly_faulty: list[str] = []
         self._database: apsw.Connection | None = None
+        self._positions: dict[int, list[list[list[int]]]] = {}
 
     @property
     def database(self) -> apsw.Connection:
@@ -174,6 +175,20 @@ class Cache:
 
     def records(self, clause: str = "", bindings: Sequence[Any] = ()) -> list[Record]:
         return [Record(self, *row) for row in self.rows(f"SELECT {RECORD_COLUMNS} FROM nodes {clause}", *bindings)]
+
+    def positions(self, expressions: list[str], numbers: str) -> dict[int, list[list[list[int]]]]:
+        """Where each phrase stands in each column, for the nodes in the JSON list `numbers`."""
+        found = self._positions
+        found.clear()
+
+        def note_positions(match: Any, /, *_: Any) -> None:
+            found[match.rowid] = [match.phrase_locations(index) for index in range(match.phrase_count)]
+
+        # A cached statement keeps calling the function that was registered first, hence the one lasting dict.
+        self.database.register_fts5_function("note_positions", note_positions)
+        query = "SELECT note_positions(terms) FROM terms WHERE terms MATCH ? AND +rowid IN (SELECT value FROM json_each(?))"
+        self.rows(query, " OR ".join(expressions), numbers)
+        return dict(found)
 
     def totals(self) -> tuple[int, int]:
         """How many nodes there are, and how many terms they have in all."""

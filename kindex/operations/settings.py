@@ -45,6 +45,7 @@ def config_show(workspace: Workspace) -> dict[str, Any]:
 @operation(lambda value, _: "\n".join(_flattened(value)) if isinstance(value, dict) and value else _as_text(value))
 def config_get(workspace: Workspace, key: Key) -> Any:
     """Print one setting, or one section."""
+    workspace.config.require_sound()  # Or a default would pass for what the project chose.
     return getattr(workspace.config, key) if key in _PATH_SETTINGS else workspace.config[key]
 
 

@@ -96,18 +96,8 @@ def _best_by_fts(cache: Cache, terms: list[_Weighted], nodes: int, selection: Se
 
 
 def _score(cache: Cache, terms: list[_Weighted], numbers: list[int], average_length: float) -> list[Hit]:
-    positions: dict[int, list[list[list[int]]]] = {}
-
-    def note_positions(match: Any, /, *_: Any) -> None:
-        positions[match.rowid] = [match.phrase_locations(index) for index in range(len(terms))]
-
-    cache.database.register_fts5_function("note_positions", note_positions)
     chosen = json.dumps(numbers)
-    cache.rows(
-        "SELECT note_positions(terms) FROM terms WHERE terms MATCH ? AND +rowid IN (SELECT value FROM json_each(?))",
-        " OR ".join(term.expression for term in terms),
-        chosen,
-    )
+    positions = cache.positions([term.expression for term in terms], chosen)
     query = (
         f"SELECT segments, {RECORD_COLUMNS} FROM nodes JOIN details ON node = number"
         " WHERE number IN (SELECT value FROM json_each(?))"

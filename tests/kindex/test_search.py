@@ -4,7 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kindex.operations.search import search
 from kindex.search.budget import tokens_in
+from kindex.workspace import Workspace
 from support import Repository
 
 BODIES = {
@@ -49,6 +51,14 @@ def test_exactly_the_right_note_is_found(repo, query, expected):
 def test_no_input_is_a_syntax_error(repo, query):
     repo.node("a.md", "a owner isn't")
     assert repo.kin("search", "--json", "--", query).out.startswith("[")
+
+
+def test_several_searches_in_one_session(repo):
+    repo.node("a.md", "alpha beta")
+    repo.node("b.md", "gamma")
+    workspace = Workspace(str(repo.root))
+    with workspace.session():
+        assert [search(workspace, query)[0]["title"] for query in ("alpha beta", "gamma")] == ["a", "b"]
 
 
 def test_a_query_past_the_limit_is_refused(repo):

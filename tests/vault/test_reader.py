@@ -144,6 +144,7 @@ def test_a_broken_header_keeps_the_nodes_identity_and_body(line, reason):
 def test_doubled_keys_and_unclosed_headers_are_damage():
     assert codes(read("---\ntags: a\nx: 1\nTags: b\n---\n")) == [("doubled-key", 4)]
     assert codes(read("---\nid: a\n\nbody\n")) == [("broken-header", 1)]
+    assert codes(read("---\rid: a\r---\r")) == [("broken-header", 1)]
     assert codes(read("---\n\nJust a rule above some text.\n")) == []
 
 
