@@ -5,12 +5,14 @@ import json
 import random
 import shutil
 import statistics
+import subprocess
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import corpus
-from tools import PEER, PROJECT, Tool, install
+from tools import PEER, PROJECT, Tool, install, time_tool
 
 Arguments = Callable[[int], list[str]]
 
@@ -41,13 +43,15 @@ def measure(ours: Tool, peer: Tool, source: Path, size: int, options: argparse.N
         times = " | ".join(f"{seconds * 1000:,.0f} ms" for seconds in (our_seconds, peer_seconds))
         print(f"| {size:,} | {command} | {times} | {our_seconds / peer_seconds:.3f} |", flush=True)
 
-    def compare(command: str, our_arguments: Arguments, peer_arguments: Arguments | None = None) -> None:
+    def compare(
+        command: str, our_arguments: Arguments, peer_arguments: Arguments | None = None, where: str = ""
+    ) -> None:
         # Round 0 warms both up.
         pairs = [
             (ours.run(*our_arguments(turn)).seconds, peer.run(*(peer_arguments or our_arguments)(turn)).seconds)
             for turn in range(options.rounds + 1)
         ]
-        report(f"`{command}`", *(statistics.median(times) for times in zip(*pairs[1:], strict=True)))
+        report(f"`{command}`{where}", *(statistics.median(times) for times in zip(*pairs[1:], strict=True)))
 
     vault = ours.home.parent / "vault"
     for folder in (vault, ours.home):
@@ -74,7 +78,35 @@ def measure(ours: Tool, peer: Tool, source: Path, size: int, options: argparse.N
     )
     for command in ("list", "recent", "status", "orphans"):
         compare(command, lambda _, command=command: [command])
-    compare("add", lambda turn: ["add", f"Round {turn} found that {questions[turn]} matters for later work"])
+
+    def new_text(turn: int) -> str:
+        return f"Round {turn} found that {questions[turn]} matters for later work"
+
+    compare("add", lambda turn: ["add", new_text(turn)])
+    our_nodes = [node["id"] for node in json.loads(ours.run("list", "--type", "concept", "--json").output)]
+    peer_nodes = [corpus.peer_id(note, vault) for note in notes]
+    for command, arguments in (
+        ("edit", lambda nodes, turn: ["edit", nodes[turn], "--append", f"Also {turn}."]),
+        ("link", lambda nodes, turn: ["link", nodes[turn], nodes[turn - 1], "blocks"]),
+    ):
+        compare(command, partial(arguments, our_nodes), partial(arguments, peer_nodes))
+    for tool, arguments in (
+        ("search", lambda _, turn: {"query": questions[turn]}),
+        ("context", lambda _, turn: {"topic": questions[turn]}),
+        ("show", lambda nodes, turn: {"node_id": nodes[turn]}),
+    ):
+        sides = ((ours, our_nodes), (peer, peer_nodes))
+        calls = [(side, [arguments(nodes, turn) for turn in range(options.rounds + 1)]) for side, nodes in sides]
+        report(f"MCP `{tool}`, server running", *(statistics.median(times[1:]) for times in time_tool(tool, calls)))
+
+    # The same again with the notes as a repository's shared nodes, where a write has more to check.
+    subprocess.run(["git", "init", "-q", ours.home], check=True)
+    ours.run("config", "set", "--global", "vault", "")
+    ours.run("init")
+    shutil.rmtree(vault / "kin")
+    vault.rename(ours.home / ".kin" / "nodes")
+    compare("search", lambda turn: ["search", questions[turn]], where=", in a repository")
+    compare("add", lambda turn: ["add", "Later: " + new_text(turn)], where=", in a repository")
 
 
 def load_peer(peer: Tool, vault: Path, reuse: bool) -> float:

@@ -1,11 +1,16 @@
 """The two programs under test, each in an environment and a home folder of its own."""
 
+import asyncio
+import contextlib
 import os
 import subprocess
 import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
+
+from mcp import Client, StdioServerParameters
+from mcp.client.stdio import stdio_client
 
 PEER = "kindex[mcp]==0.49.0"
 PROJECT = Path(__file__).resolve().parent.parent
@@ -49,6 +54,29 @@ class Tool:
         if process.returncode not in allowed:
             raise SystemExit(f"{' '.join(command)} exited with {process.returncode}")
         return Run(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), output)
+
+
+def time_tool(name: str, calls: list[tuple[Tool, list[dict[str, str]]]]) -> list[list[float]]:
+    """Start each program's MCP server, and call one tool on them in turn. Returns each one's times."""
+
+    async def measure() -> list[list[float]]:
+        async with contextlib.AsyncExitStack() as stack:
+            quiet = stack.enter_context(open(os.devnull, "w"))  # noqa: SIM115
+            clients = []
+            for tool, _ in calls:
+                command = str(tool.environment / "bin" / "kin-mcp")
+                server = StdioServerParameters(command=command, cwd=tool.home, env=tool.variables)
+                clients.append(await stack.enter_async_context(Client(stdio_client(server, errlog=quiet))))
+            times: list[list[float]] = [[] for _ in calls]
+            for turn in zip(*(arguments for _, arguments in calls), strict=True):
+                for client, arguments, own in zip(clients, turn, times, strict=True):
+                    started = time.perf_counter()
+                    result = await client.call_tool(name, arguments)
+                    own.append(time.perf_counter() - started)
+                    assert not result.is_error, result
+            return times
+
+    return asyncio.run(measure())
 
 
 def install(environment: Path, requirement: str) -> Path:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 # Each has words of which one must occur, so that most text compiles no pattern at all.
 _SECRETS = (
-    ("a private key", ("private key",), r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY"),
+    ("a private key", ("private key",), r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?!-----`? [a-z]+ )"),
     ("an AWS access key", ("akia", "asia"), r"\b(?:AKIA|ASIA)[0-9A-Z]{16}\b"),
     ("a GitHub token", ("gh", "github_pat_"), r"\b(?:gh[pousr]_[A-Za-z0-9]{30}|github_pat_\w{30})"),
     ("a GitLab token", ("glpat-",), r"\bglpat-[\w-]{20}"),
@@ -26,20 +26,24 @@ _SECRETS = (
     (
         "a password in an address",
         ("://",),
-        r"(?i)://[^\s:/@]{0,100}+:(?![$<{%*\[]|(?:password|passwd|pass|pwd|secret|x+|\.+)@)[^\s/@]{3,200}+@",
+        r"(?i)://([^\s:/@]{0,100}+):(?![$<{%*\[]|(?:\1|password|passwd|pass|pwd|secret|x+|\.+)@)[^\s/@]{3,200}+@",
     ),
     (
         "a password or key",
         ("passw", "secret", "token", "key"),
         # A value with both letters and digits, and not a variable, a call or a placeholder.
-        r"(?i)(?:password|passwd|secret|token|(?:api|access|private|secret)[_ -]?key)[\"']? {0,3}[:=] {0,3}[\"']?"
+        r"(?i)(?:password|passwd|secret(?!: [a-z-]+-v?\d\d?\b)|token|(?:api|access|private|secret)[_ -]?key)"
+        r"[\"']? {0,3}[:=] {0,3}[\"']?"
         r"(?=[^\s\"']{0,200}\d)(?=[^\s\"']{0,200}[a-z])(?![$%])[\w+/=!@#$%^&*~-]{10,200}+(?![(\[]|\.\w)",
     ),
 )
+# Homes that are the same in every container or CI run.
+_SERVICE_USERS = "node|runner|app|appuser|user|ubuntu|vscode|circleci|jenkins|git|nonroot|linuxbrew|ec2-user"
 _LOCAL_PATH = (
     r"(?:(?<![\w.~/})>\]-])|(?<=file://))"
-    r"(?:/(?:home|Users)/[\w.-]++/|/root/|(?:/private)?/(?:tmp|var/folders)/|/mnt/[a-z]/Users/)[^\s\"'`)\]]++"
-    r"|(?:(?<![\w.~/})>\]-])|(?<=file://))/Users/\w[\w.-]*+"
+    rf"(?:/home/(?!(?:{_SERVICE_USERS})/)[\w.-]++/|/root/(?!\.)|/Users/[A-Za-z]|/Volumes/\w|/mnt/[a-z]/Users/"
+    # A file left in a temporary folder, as against the folder that a program always uses.
+    r"|(?:/private)?/var/folders/|(?:/private)?/tmp/(?=[^\s\"'`)\]]{0,200}\.(?!sock|pid|lock)\w))[^\s\"'`)\]]*+"
     r"|\b[A-Za-z]:(?:\\{1,2}|/)Users(?:\\{1,2}|/)\w[^\s\"'`)\]]*+"
 )
 

@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from git_hooks import driver_setup
 from kindex.cache.cache import Cache
 from kindex.config.layers import Config
 from kindex.config.project import Project, find_project, shorten_home
 from kindex.graph.graph import Graph
 from vault import files, transaction
 from vault.errors import KinError
-from vault.git import git_text
+from vault.git import find_repository, git_text
 from vault.store import Store, is_inside
 
 if TYPE_CHECKING:
@@ -158,9 +159,17 @@ class Workspace:
             first, *others = cache.newly_faulty
             subject = self.display(store.file(first)) + (f" and {len(others)} more have" if others else " has")
             self.notify(f"{subject} errors. `kin lint --graph global` says which.")
+        if store.shared and (cache.is_new or any(problem.code == "conflict" for _, problem in found)):
+            self.mention_a_missing_driver()
         if store.shared:
             for (node_id,) in cache.rows("SELECT id FROM nodes GROUP BY id HAVING count(*) > 1 LIMIT 1"):
                 self.notify(f"Two files have the id {node_id}. `kin lint` names them.")
+
+    def mention_a_missing_driver(self) -> None:
+        """Someone who only reads and edits by hand would first learn of it from a needless conflict."""
+        repository = self.project.repository
+        if repository and self.opted_in and not self._is_locked and not driver_setup.is_registered(repository):
+            self.notify("Run `kin setup-merge` once in this clone, so that git merges nodes field by field.")
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
@@ -201,25 +210,33 @@ class Workspace:
     def opted_in(self) -> bool:
         return bool(self.project.repository and self.config["format"] and self.stores[0].shared)
 
-    def home_for(self, audience: str) -> tuple[Store, str]:
-        """The store for a new node of this audience, and the folder in it."""
+    def home_for(self, audience: str) -> Store:
+        """The store for a new node of this audience."""
         if audience != "private" and self.opted_in:
-            return self.stores[0], ""
+            return self.stores[0]
         if not self.config.vault:
-            return self.local_store, ""
+            return self.local_store
         if not os.path.isdir(self.config.vault):
             raise KinError(
                 f"Your vault {self.config.vault} is not there.",
                 "Mount it, or choose another with `kin init --vault PATH`.",
             )
-        return next(((store, "kin/") for store in self.stores if store.kind == "vault"), (self.local_store, ""))
+        if lies_in_a_shared_repository(self.config.vault):
+            return self.local_store
+        return next((store for store in self.stores if store.kind == "vault"), self.local_store)
 
     def display(self, file: str) -> str:
         """A path as short as it can be, and still good for opening from where the user stands."""
         in_project = (self.project.repository or self.project.folders) and is_inside(file, self.project.top)
         if in_project and is_inside(os.getcwd(), self.project.top):
-            return os.path.relpath(file)
+            return file if file == os.getcwd() else os.path.relpath(file)
         return shorten_home(file)
+
+
+def lies_in_a_shared_repository(vault: str) -> bool:
+    """There, a private node would be one `git add` away from the whole team."""
+    repository = find_repository(vault)
+    return repository is not None and os.path.lexists(os.path.join(repository.root, ".kin"))
 
 
 def _login() -> str:

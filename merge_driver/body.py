@@ -26,7 +26,7 @@ def merge_body(base: str, ours: str, theirs: str, newline: str = "\n") -> Chunks
     if is_clean(by_line):
         return by_line
     sides = [text.replace("\r\n", "\n") for text in (base, ours, theirs)]
-    ending = newer(*(text[len(text.rstrip("\n")) :] for text in sides))
+    ending = _either(*(text[len(text.rstrip("\n")) :] for text in sides))
     # With a line break before and after, the first and last lines are like any other.
     base, ours, theirs = ("\n" + text.rstrip("\n") + "\n" * bool(text.rstrip("\n")) for text in sides)
     chunks = _merge_prose(base, ours, theirs)
@@ -51,9 +51,14 @@ def _merge_prose(base: str, ours: str, theirs: str) -> Chunks | None:
     return None if chunks is None else [*chunks, appended]
 
 
+def _either(base: str, ours: str, theirs: str) -> str:
+    """For white space, which is not worth a clash."""
+    return newer(base, *sorted((ours, theirs)))
+
+
 def _ends_in_open_code(text: str) -> bool:
     probe = text + "x\n"
-    return any(end == len(probe.encode()) for _, end in outline(probe, with_code=True).code_blocks)
+    return any(end == len(probe.encode()) for _, end in outline(probe, thorough=True).code_blocks)
 
 
 def _merge_sentences(base: str, ours: str, theirs: str) -> Chunks | None:
@@ -63,13 +68,13 @@ def _merge_sentences(base: str, ours: str, theirs: str) -> Chunks | None:
         return None
     chunks: Chunks = []
     position = 0
-    for group in _overlapping(our_edits + their_edits):
+    for group in _overlapping(original, our_edits + their_edits):
         start, end = group[0].start, max(edit.end for edit in group)
         chunks += [_source(original[position:start]), *_settle(original, group, start, end)]
         position = end
-    chunks = _on_whole_lines(
-        [*chunks, _source(original[position:]), newer(*(text[len(text.rstrip()) :] for text in (base, ours, theirs)))]
-    )
+    pairs = ((base, original), (ours, our_units), (theirs, their_units))
+    ending = _either(*(text[len(_source(units)) :] for text, units in pairs))
+    chunks = _on_whole_lines([*chunks, _source(original[position:]), ending])
     # Two sound edits can still join into a sentence that neither side wrote, as when one removes a full stop.
     written = {unit.text for unit in our_units + their_units}
     for side in (1, 2):
@@ -93,26 +98,39 @@ def _edits(original: list[Unit], changed: list[Unit], is_ours: bool) -> list[_Ed
     return edits
 
 
-def _overlapping(edits: list[_Edit]) -> list[list[_Edit]]:
-    """Edits that merely touch are independent, unless both add at one place or add the same text."""
+def _overlapping(original: list[Unit], edits: list[_Edit]) -> list[list[_Edit]]:
     groups: list[list[_Edit]] = []
     for edit in sorted(edits):
-        if groups and any(_interfere(other, edit) for other in groups[-1]):
+        if groups and any(_interfere(original, other, edit) for other in groups[-1]):
             groups[-1].append(edit)
         else:
             groups.append([edit])
     return groups
 
 
-def _interfere(first: _Edit, second: _Edit) -> bool:
-    if second.start != first.end:
+def _interfere(original: list[Unit], first: _Edit, second: _Edit) -> bool:
+    """Edits that only touch are independent, with these exceptions."""
+    if second.start != first.end or first.is_ours == second.is_ours:
         return second.start < first.end
-    both_insert = first.start == first.end == second.end
-    shared = {unit.text for unit in first.units} & {unit.text for unit in second.units}
-    # What continues a paragraph or a list would land under the other side's new paragraphs.
-    continues = second.start == second.end and not second.units[0].opens_paragraph
-    is_cut_off = continues and any(unit.opens_paragraph for unit in first.units[1:])
-    return first.is_ours != second.is_ours and (both_insert or bool(shared) or is_cut_off)
+    if first.start == second.end:
+        return True  # Both add at one place.
+    if {unit.text for unit in first.units} & {unit.text for unit in second.units}:
+        return True  # The same text would be added twice.
+    if second.start < second.end:
+        return False
+    added, anchor = second.units[0], original[second.start - 1]
+    if not added.opens_paragraph and any(unit.opens_paragraph for unit in first.units[1:]):
+        return True  # What continues a paragraph or a list would land under new paragraphs.
+    line_start = next((unit for unit in reversed(original[: second.start]) if "\n" in unit.space), anchor)
+    # What is said of a sentence, or nested under an item, needs that sentence or item to be there still.
+    return added.leans_on(line_start) and not (first.units and _are_alike(anchor, first.units[-1]))
+
+
+def _are_alike(old: Unit, new: Unit) -> bool:
+    return (
+        old.is_code == new.is_code
+        and SequenceMatcher(None, old.text[:500], new.text[:500], autojunk=False).ratio() > 0.6
+    )
 
 
 def _settle(original: list[Unit], group: list[_Edit], start: int, end: int) -> Chunks:
@@ -143,28 +161,29 @@ def _are_list_items(units: list[Unit]) -> bool:
 
 def _both(ours: list[Unit], theirs: list[Unit]) -> str:
     """Two additions at one place, in an order that does not depend on which is ours."""
+    shorter, longer = sorted((_source(ours), _source(theirs)), key=len)
+    if f"{shorter}\n" in f"{longer}\n":
+        return longer
+    shared, _ = common_ends(ours, theirs)
     # What continues the text above goes before what starts a new paragraph.
-    first, second = sorted((_blocks(ours), _blocks(theirs)), key=lambda blocks: (_breaks_before(blocks), blocks))
-    shared, _ = common_ends(first, second)
-    # An item or a paragraph that both added is kept once. A heading or a rule belongs to what follows it.
-    known = {block.strip() for block in first if not block.lstrip().startswith(("#", "---", "***"))}
-    return "".join(first + [block for block in second[shared:] if block.strip() not in known])
+    first, second = sorted(
+        (ours[shared:], theirs[shared:]), key=lambda units: ([unit.space.count("\n") for unit in units[:1]], units)
+    )
+    if first and second and _are_list_items(first) and _are_list_items(second):
+        # In one list an item means the same wherever it stands. Any other text may lean on what is above it.
+        known = set(_items(first))
+        return _source(ours[:shared] + first) + "".join(item for item in _items(second) if item not in known)
+    return _source(ours[:shared] + first + second)
 
 
-def _breaks_before(blocks: list[str]) -> int:
-    return blocks[0].count("\n", 0, len(blocks[0]) - len(blocks[0].lstrip())) if blocks else 0
-
-
-def _blocks(units: list[Unit]) -> list[str]:
-    """Whole paragraphs, and list items with all that is nested in them."""
-    blocks: list[str] = []
-    indent = units[0].space.rpartition("\n")[2] if units else ""
+def _items(units: list[Unit]) -> list[str]:
+    """A list's outermost items, each with all that is nested in it."""
+    items: list[str] = []
     for unit in units:
-        is_outermost = len(unit.space.rpartition("\n")[2]) <= len(indent)
-        if not blocks or (is_outermost and (unit.opens_list_item or unit.opens_paragraph)):
-            blocks.append("")
-        blocks[-1] += unit.source
-    return blocks
+        if unit.opens_list_item and unit.indent <= units[0].indent:
+            items.append("")
+        items[-1] += unit.source
+    return items
 
 
 def _source(units: list[Unit]) -> str:

@@ -29,6 +29,15 @@ class Unit(NamedTuple):
         return self.space + self.text
 
     @property
+    def indent(self) -> int:
+        return len(self.space.rpartition("\n")[2])
+
+    def leans_on(self, above: "Unit") -> bool:
+        """Whether this continues, or is nested in, the line that `above` starts."""
+        stands_alone = self.opens_paragraph or self.opens_list_item or bool(_OWN_LINE.match(self.text))
+        return "\n" not in self.space or not stands_alone or self.indent > above.indent
+
+    @property
     def opens_paragraph(self) -> bool:
         return self.space.count("\n") > 1
 
@@ -50,7 +59,13 @@ def units_of(body: str) -> list[Unit]:
             start = len(piece) - len(piece.lstrip())
             units.append(Unit(space + piece[:start], text, is_code))
             space = piece[start + len(text) :]
-    return units
+    # Blanks at the end of a line stay with that line.
+    gaps = [unit.space for unit in units[1:]] + [space]
+    blanks = [gap.partition("\n")[0] if "\n" in gap else "" for gap in gaps]
+    return [
+        unit._replace(space=unit.space[len(before) :], text=unit.text + after)
+        for unit, before, after in zip(units, ["", *blanks], blanks, strict=False)
+    ]
 
 
 def _passages(body: str) -> list[tuple[str, bool]]:
@@ -58,7 +73,7 @@ def _passages(body: str) -> list[tuple[str, bool]]:
     data = body.encode()
     passages: list[tuple[str, bool]] = []
     position = 0
-    for start, end in (*outline(body, with_code=True).code_blocks, (len(data), len(data))):
+    for start, end in (*outline(body, thorough=True).code_blocks, (len(data), len(data))):
         run: list[str] = []
         for line in lines_of(data[position:start].decode()):
             if run and not _continues(run[-1], line):

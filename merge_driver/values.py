@@ -17,11 +17,16 @@ from vault.schema import EDGE_TYPES, SET_KEYS
 Maybe: TypeAlias = Value | None
 Outcome: TypeAlias = tuple[Maybe, Maybe]
 
+# Their parts vouch for one another: one side's path with the other's digest would be nobody's claim.
+_WHOLE_KEYS = ("referent", "verified", "invalidated")
+
 
 def merge_value(key: str | None, base: Maybe, ours: Maybe, theirs: Maybe) -> Outcome:
     """`key` is the reserved key that the value stands under, if any."""
     if are_compatible(base, ours, theirs):
         return _agreed(newer(base, ours, theirs))
+    if key in _WHOLE_KEYS:
+        return ours, theirs
     present = [value for value in (base, ours, theirs) if value]
     if key in SET_KEYS and not any(isinstance(value, dict) for value in present):
         return _merge_sets(key, *(members(key, value or "") for value in (base, ours, theirs)))

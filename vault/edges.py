@@ -1,6 +1,7 @@
 """Edges as a header holds them: wiki links under a type's key, or mappings under `links`."""
 
 import re
+from collections.abc import Callable
 
 from vault.markdown import wiki_links
 from vault.node import Edge, Header, Plain, Value
@@ -43,6 +44,36 @@ def write_edge(edge: Edge, *, as_mapping: bool = False) -> tuple[str, Value]:
     if edge.why:
         member["why"] = edge.why
     return "links", member
+
+
+def without_edges(key: str, member: Value, unwanted: Callable[[Edge], bool]) -> list[Value]:
+    """What is left of a member. Where one string holds several links, the rest of its text stays."""
+    held = read_edges(key, member) or []
+    if not any(map(unwanted, held)):
+        return [member]
+    if all(map(unwanted, held)):
+        return []
+    end = "" if isinstance(member, str) else "to" if "to" in member else "from"
+    text = str(member[end] if isinstance(member, dict) else member)
+    for link, edge in reversed(list(zip(wiki_links(text), held, strict=True))):
+        if unwanted(edge):
+            text = text[: link.start] + text[link.end :].lstrip(", ")
+    return [member | {end: text.strip(", ")} if isinstance(member, dict) else text.strip(", ")]
+
+
+def revised(key: str, member: Value, wanted: Edge) -> Value | None:
+    """The member with `wanted`'s reason and weight and all else as it was, or None if that needs another form."""
+    if len(read_edges(key, member) or []) != 1:
+        return None
+    new_key, new = write_edge(wanted, as_mapping=isinstance(member, dict))
+    if isinstance(member, dict) and isinstance(new, dict):
+        others = {name: value for name, value in member.items() if name != "weight" or name in new}
+        return others | {name: new[name] for name in ("weight", "why") if name in new}
+    if isinstance(member, str) and new_key == key and (links := wiki_links(member)):
+        address = member[links[0].start : links[0].end - 2].partition("|")[0]
+        label = f"|{wanted.why}" if wanted.why else ""
+        return f"{member[: links[0].start]}{address}{label}]]{member[links[0].end :]}"
+    return None
 
 
 def read_weight(value: Value) -> float | None:

@@ -1,14 +1,16 @@
 """New node files in canonical form, and changes to existing ones that keep every other byte."""
 
+import functools
+import re
 from collections.abc import Callable
 
 from vault import names, schema, yaml_emit
 from vault.document import split
-from vault.edges import read_edges, write_edge
+from vault.edges import read_edges, revised, without_edges, write_edge
 from vault.errors import KinError
 from vault.node import Edge, Header, Node, Plain, Value, as_list
 from vault.reader import members, parse_node
-from vault.relink import Retarget, retarget_body, retarget_value
+from vault.relink import Retarget, retarget_bare_name, retarget_body, retarget_value
 from vault.store import Store
 from vault.yaml_patch import patch
 from vault.yaml_tree import parse_mapping
@@ -64,6 +66,15 @@ class NodeEditor:
             raise KinError(
                 f"'{node.title}' would lose its id if it moved.", "Give it a plain `id` in a sound YAML header first."
             )
+
+    def convert_to_markdown(self) -> None:
+        """A `.yaml` node becomes a header, with its comments, above a body."""
+        self.pin_id(self.node.id)
+        body, newline = self.node.body, self.document.newline
+        self._set_header({key: value for key, value in self._header().items() if key != "content" or not body})
+        header = re.sub(r"(?m)^(---|\.\.\.)[ \t]*\r?\n", "", self.document.header.rstrip("\r\n") + newline)
+        self.path = names.without_extension(self.path) + ".md"
+        self.replace_text(f"---{newline}{header}---{newline}" + body.replace("\n", newline))
 
     def require_sound(self) -> None:
         if damage := self.node.damage:
@@ -158,15 +169,27 @@ class NodeEditor:
 
     def remove_edges(self, unwanted: Callable[[Edge], bool]) -> None:
         """Remove declared edges. Links in the body are the author's prose, and stay."""
+        self._map_edge_members(lambda key, member: without_edges(key, member, unwanted))
+
+    def revise_edge(self, is_it: Callable[[Edge], bool], wanted: Edge) -> None:
+        """Give a declared edge another reason or weight, in place if its form allows."""
+        done = False
+
+        def revise(key: str, member: Value) -> list[Value]:
+            nonlocal done
+            if any(map(is_it, read_edges(key, member) or [])) and (new := revised(key, member, wanted)):
+                done = True
+                return [new]
+            return without_edges(key, member, is_it)
+
+        self._map_edge_members(revise)
+        if not done:
+            self.add_edge(wanted)
+
+    def _map_edge_members(self, change: Callable[[str, Value], list[Value]]) -> None:
         for key in (*schema.EDGE_TYPES, "links"):
-
-            def remainder(member: Value, key: str = key) -> list[Value]:
-                held = read_edges(key, member) or []
-                kept = [edge for edge in held if not unwanted(edge)]
-                return [member] if len(kept) == len(held) else [write_edge(edge)[1] for edge in kept]
-
             if key in self.node.fields:
-                self._map_members(key, remainder)
+                self._map_members(key, functools.partial(change, key))
 
     def set_body(self, body: str) -> None:
         self.require_sound()
@@ -186,6 +209,8 @@ class NodeEditor:
 
     def _write_body(self, added: str, kept: str) -> None:
         if self._is_yaml_file:
+            if "content" in self.node.fields:
+                raise KinError(f"In {self.store.file(self.path)}, 'content' is not text.", "Make the change by hand.")
             self._set_header(self._header() | {"content": kept + added})
             return
         if self.document.syntax == "none" and not kept.strip():
@@ -203,6 +228,7 @@ class NodeEditor:
                 else retarget_value(value, retarget)
                 for key, value in self._header().items()
             })  # fmt: skip
+            self._map_edge_members(lambda key, member: [retarget_bare_name(member, retarget)])
         self.document = self.document._replace(body=retarget_body(self.document.body, retarget))
 
 

@@ -51,9 +51,10 @@ def leading_heading(body: str) -> str:
     return re.sub(r" #+$", "", (found[1] or found[2]).strip()[:1000]) if found else ""
 
 
-def outline(body: str, *, with_code: bool = False) -> Outline:
+def outline(body: str, *, thorough: bool = False) -> Outline:
+    """`thorough` also finds the code blocks of a body without links, and links to files that are no notes."""
     found = Outline([], [], [])
-    if not with_code and not _WORTH_PARSING.search(body):
+    if not thorough and not _WORTH_PARSING.search(body):
         return found
     data = body.encode()
     quiet_until = 0  # Code blocks and the labels of links hold no tags.
@@ -68,7 +69,8 @@ def outline(body: str, *, with_code: bool = False) -> Outline:
             if link := opened.get("Link") or opened.get("Image"):
                 quiet_until = span["end"]
                 wiki = "WikiLink" in link["link_type"]
-                if target := (wiki_target if wiki else _relative_target)(link["dest_url"]):
+                target = (wiki_target if wiki else _relative_target)(link["dest_url"])
+                if target and (wiki or thorough or target.lower().endswith((".md", ".markdown"))):
                     found.links.append(Link(target, "", wiki, span["start"], span["end"]))
             elif "CodeBlock" in opened:
                 quiet_until = span["end"]
@@ -83,7 +85,7 @@ def _is_tag(word: str) -> bool:
 
 def _relative_target(url: str) -> str:
     path = url.partition("#")[0]
-    if ":" in path or path.startswith("//") or not path.lower().endswith((".md", ".markdown")):
+    if ":" in path or path.startswith("//"):
         return ""
     from urllib.parse import unquote
 

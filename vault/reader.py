@@ -1,6 +1,7 @@
 """From a file's text to its node. Nothing here fails: what is wrong becomes a problem."""
 
 from collections.abc import Callable
+from itertools import islice
 
 from vault import dates, markdown, names, schema
 from vault.conflicts import find_conflicts
@@ -12,6 +13,7 @@ from vault.node import Edge, Header, Node, Plain, Problem, Value, as_list, texts
 from vault.store import Store
 
 MAX_TITLE = 500
+_MOST_CONFLICTS = 100
 _TEXT_KEYS = ("intent", "trigger", "scope", "owner", "resets", "project", "focus")
 
 
@@ -57,6 +59,9 @@ class _Reader:
     def node(self) -> Node:
         for entry in self.entries:
             self.take(entry)
+        if self.document.header and any(problem.code == "broken-header" for problem in self.problems):
+            # It may be prose between two rules, and must not drop out of search.
+            self.fields["unread header"] = self.document.header[: schema.MAX_HEADER_BYTES]
         body = self.body.replace("\r\n", "\n")
         outline = markdown.outline(body)
         self.take_mentions(body, outline.links)
@@ -118,23 +123,19 @@ class _Reader:
             self.edges.append(Edge("relates_to", link.target, declared=False, line=line))
 
     def check_for_conflicts(self) -> None:
-        text = self.document.text
-        conflicts = list(find_conflicts(text))
-        if not conflicts:
-            return
-        body_start = len(text) - len(self.document.body)
-        data = self.document.body.encode()
-        code = [
-            range(body_start + len(data[:start].decode()), body_start + len(data[:end].decode()))
-            for start, end in markdown.outline(self.document.body, with_code=True).code_blocks[:1000]
-        ]
-        for conflict in conflicts[:100]:
+        text, body = self.document.text, self.document.body
+        conflicts = list(islice(find_conflicts(text), _MOST_CONFLICTS))
+        code = markdown.outline(body, thorough=True).code_blocks if conflicts else []
+        # Code blocks are placed by the body's bytes.
+        position, offset, line = 0, -len(text[: len(text) - len(body)].encode()), 1
+        for conflict in conflicts:
+            offset += len(text[position : conflict.start].encode())
+            line += text.count("\n", position, conflict.start)
+            position, end = conflict.start, offset + len(text[conflict.start : conflict.end].rstrip().encode())
             # A note about git may quote markers in a code block. Our driver's own are never a quotation.
-            if conflict.label == "ours" or not any(
-                conflict.start in block and conflict.end - 1 in block for block in code
-            ):
+            if conflict.label == "ours" or not any(first <= offset and end <= last for first, last in code):
                 message = "A merge conflict is not settled. Keep the right text and delete the markers."
-                self.problems.append(Problem(text.count("\n", 0, conflict.start) + 1, "error", "conflict", message))
+                self.problems.append(Problem(line, "error", "conflict", message))
 
     def check_other_values(self) -> None:
         self.choice("action", schema.ACTIONS)

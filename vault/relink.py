@@ -24,12 +24,21 @@ def retarget_value(value: Value, retarget: Retarget) -> Value:
     return value
 
 
+def retarget_bare_name(member: Value, retarget: Retarget) -> Value:
+    """A declared edge may name its target without brackets."""
+    if isinstance(member, dict):
+        return member | {end: retarget_bare_name(member[end], retarget) for end in ("to", "from") if end in member}
+    if isinstance(member, str) and "[[" not in member and (target := retarget(Link(member.strip(), "", True, 0, 0))):
+        return f"[[{target}]]"
+    return member
+
+
 def retarget_body(body: str, retarget: Retarget) -> str:
     from urllib.parse import quote, unquote
 
     data = body.encode()
     replacements: dict[tuple[int, int], str] = {}
-    for link in outline(body).links:
+    for link in outline(body, thorough=True).links:
         if not (target := retarget(link)):
             continue
         if link.wiki:
@@ -47,6 +56,8 @@ def retarget_body(body: str, retarget: Retarget) -> str:
             if unquote(found[group].decode()) == link.target:
                 escaped = re.sub(r"[\s()%#]", lambda character: quote(character[0]), target)
                 replacements[found.span(group)] = target if found[1] else escaped
-    for (start, end), target in sorted(replacements.items(), reverse=True):
-        data = data[:start] + target.encode() + data[end:]
-    return data.decode()
+    pieces, position = [], 0
+    for (start, end), target in sorted(replacements.items()):
+        pieces += [data[position:start], target.encode()]
+        position = end
+    return b"".join([*pieces, data[position:]]).decode()

@@ -24,6 +24,11 @@ class Store(NamedTuple):
     def default_audience(self) -> str:
         return "team" if self.shared else "private"
 
+    @property
+    def new_nodes_folder(self) -> str:
+        """In the user's own vault, kin keeps to one folder."""
+        return "kin/" if self.kind == "vault" else ""
+
     def file(self, path: str) -> str:
         return os.path.join(self.root, path)
 

@@ -25,12 +25,16 @@ class Change(NamedTuple):
     before: bytes | None  # None: the file must not exist.
     after: bytes | None  # None: delete it.
     new_mode: int | None = None
+    # Where `after` is also kept, for when a crash is followed by `git clean`.
+    copy: str | None = None
 
 
 class _Step(NamedTuple):
     path: str
     expected: str | None
+    wanted: str | None
     temporary: str | None
+    copy: str | None
 
 
 @contextlib.contextmanager
@@ -53,12 +57,7 @@ def apply(changes: Sequence[Change], journal_folder: str) -> None:
     """Make the changes. The caller holds the lock."""
     # Deletions come last, so that a moved node is never missing.
     changes = sorted(changes, key=lambda change: change.after is None)
-    steps = [
-        _Step(
-            change.path, _digest(change.before), None if change.after is None else files.temporary_beside(change.path)
-        )
-        for change in changes
-    ]
+    steps = [_step(change) for change in changes]
     staging, committed = _journals(journal_folder)
     several = len(changes) > 1  # One rename is atomic by itself, and needs no durable journal.
     try:
@@ -126,19 +125,28 @@ def _require_unchanged(change: Change) -> None:
             raise KinError(f"{path} is read-only.", "Make it writable, then try again.")
 
 
+def _step(change: Change) -> _Step:
+    temporary = None if change.after is None else files.temporary_beside(change.path)
+    return _Step(change.path, _digest(change.before), _digest(change.after), temporary, change.copy)
+
+
 def _finish(steps: Sequence[_Step]) -> list[str]:
     overtaken: list[str] = []
     for step in steps:
-        done = not os.path.exists(step.temporary or step.path)
-        if done:
+        found = _digest(files.read_bytes(step.path))
+        if found == step.wanted:
             continue
         # A deletion may be half of a move whose other half was overtaken, so it waits too.
-        if _digest(files.read_bytes(step.path)) != step.expected or (overtaken and not step.temporary):
+        if found != step.expected or (overtaken and not step.temporary):
             overtaken.append(step.path)
-        elif step.temporary:
-            os.replace(step.temporary, step.path)
-        else:
+        elif not step.temporary:
             files.remove(step.path)
+        elif os.path.exists(step.temporary):
+            os.replace(step.temporary, step.path)
+        elif step.copy and (data := files.read_bytes(step.copy)) is not None and _digest(data) == step.wanted:
+            files.replace(step.path, data)
+        else:
+            overtaken.append(step.path)
     _sync_folders(steps)
     return overtaken
 

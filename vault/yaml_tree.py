@@ -21,6 +21,8 @@ _BARE_LINKS = re.compile(
 # So too for `tags: #one #two`, which YAML would take for a comment.
 _TAG_KEY = re.compile(r"^(?:tags?|domains):.*+(?:\n[ \t]*+-.*+)*+", re.MULTILINE | re.IGNORECASE)
 _BARE_TAGS = re.compile(r"^(\w++: ++|[ \t]*+- ++)(\[?(?:#[\w/-]++[, ]*+)++\]?)(?=[ \t\r]*+$)", re.MULTILINE)
+# And for `title: Fix issue #42`.
+_NUMBERED_TITLE = re.compile(r"^title: ++[^\s\"'#|>][^#\n]*+(?:#\d[^#\n]*+)++", re.MULTILINE | re.IGNORECASE)
 _PUNCTUATION = "[]{}:#,?\"'"
 _STAND_INS = "".join(chr(0x10FFE0 + offset) for offset in range(len(_PUNCTUATION)))
 _HIDE = str.maketrans(_PUNCTUATION, _STAND_INS)
@@ -63,6 +65,7 @@ def parse_mapping(text: str) -> Item:
     masked = _BARE_LINKS.sub(_hide_links, text) if "[[" in text else text
     if "#" in masked:
         masked = _TAG_KEY.sub(_hide_hashes, masked)
+        masked = _NUMBERED_TITLE.sub(lambda title: title[0].replace("#", "#".translate(_HIDE)), masked)
     try:
         root = _Builder(masked, reveal=masked != text).document()
     except yaml.MarkedYAMLError as error:

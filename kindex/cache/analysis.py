@@ -62,7 +62,9 @@ def words_in(chunk: str) -> list[str]:
     """The words of a run of letters, digits, `+` and `#`, without accents but with their case."""
     if chunk.isascii():
         return [chunk] if chunk.isalnum() else _pattern(_ASCII_WORD).findall(chunk)
-    pieces = unicodedata.normalize("NFKC", chunk).translate(_FOLDING)
+    # In slices, because normalising a long run of accents takes quadratic time.
+    slices = (chunk[start : start + 1000] for start in range(0, len(chunk), 1000))
+    pieces = "".join(unicodedata.normalize("NFKC", part) for part in slices).translate(_FOLDING)
     return [
         word
         for piece in chunks_in(pieces)

@@ -97,6 +97,7 @@ class Cache:
         self.file = cache_file(folder, store) if folder else None
         self.unreadable_folders: list[Folder] = []
         self.newly_faulty: list[str] = []
+        self.is_new = False
         self._database: apsw.Connection | None = None
         self._positions: dict[int, list[list[list[int]]]] = {}
 
@@ -135,6 +136,7 @@ class Cache:
             # Another process indexed meanwhile, perhaps from a newer look at the files than ours.
             changed, gone, scanned_at = self._scan()
         database.pragma("cache_size", -32_000)
+        self.is_new = not self.rows("SELECT 1 FROM folders LIMIT 1")
         self.newly_faulty = update(database, self.store, changed, gone, scanned_at, progress)
         database.execute("COMMIT; BEGIN")
 
@@ -176,6 +178,10 @@ class Cache:
     def records(self, clause: str = "", bindings: Sequence[Any] = ()) -> list[Record]:
         return [Record(self, *row) for row in self.rows(f"SELECT {RECORD_COLUMNS} FROM nodes {clause}", *bindings)]
 
+    def holders(self, phrase: str) -> int:
+        """How many nodes hold these terms in a row."""
+        return int(self.rows("SELECT count(*) FROM terms WHERE terms MATCH ?", f'"{phrase}"')[0][0])
+
     def positions(self, expressions: list[str], numbers: str) -> dict[int, list[list[list[int]]]]:
         """Where each phrase stands in each column, for the nodes in the JSON list `numbers`."""
         found = self._positions
@@ -186,7 +192,9 @@ class Cache:
 
         # A cached statement keeps calling the function that was registered first, hence the one lasting dict.
         self.database.register_fts5_function("note_positions", note_positions)
-        query = "SELECT note_positions(terms) FROM terms WHERE terms MATCH ? AND +rowid IN (SELECT value FROM json_each(?))"
+        query = (
+            "SELECT note_positions(terms) FROM terms WHERE terms MATCH ? AND +rowid IN (SELECT value FROM json_each(?))"
+        )
         self.rows(query, " OR ".join(expressions), numbers)
         return dict(found)
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from kindex.cache.cache import Cache, Record
 from kindex.graph.selection import Selection
-from vault.store import Store, is_inside
+from vault.store import is_inside
 
 
 class Graph:
@@ -15,9 +15,6 @@ class Graph:
         self.caches = caches
         self._named: dict[str, list[tuple[int, Record]]] = {}
         self._has_every_name = False
-
-    def cache_of(self, store: Store) -> Cache | None:
-        return next((cache for cache in self.caches if cache.store.root == store.root), None)
 
     def select(self, selection: Selection, limit: int = -1) -> list[Record]:
         """The most recently changed first."""
@@ -36,6 +33,10 @@ class Graph:
                 condition, bindings = selection.condition(cache.store)
                 total += cache.rows(f"SELECT count(*) FROM nodes WHERE {condition}", *bindings)[0][0]
         return total
+
+    def admits(self, selection: Selection, record: Record) -> bool:
+        condition, bindings = selection.condition(record.store)
+        return bool(record.cache.records(f"WHERE number = ? AND {condition}", [record.number, *bindings]))
 
     def named(self, name: str) -> list[tuple[int, Record]]:
         """The nodes that go by a folded name, each with the kind of name that it is to them."""

@@ -13,6 +13,8 @@ from vault.node import Edge
 from vault.store import Store
 
 DEFAULT_EDGE_WEIGHT = 0.5
+# Further ways for a link to match, ranked among the kinds of name.
+_BY_RELATIVE_PATH, _BY_PATH_FROM_ROOT, _BY_WRITTEN_ID = BY_FILE - 0.2, BY_FILE - 0.1, BY_ALIAS + 1
 
 
 class Link(NamedTuple):
@@ -63,10 +65,12 @@ def _matches(graph: Graph, target: str, store: Store, path: str) -> Iterator[tup
         same_store = record.cache.store.root == store.root
         whole = fold(without_extension(record.path))
         if same_store and whole == posixpath.normpath(posixpath.join(fold(posixpath.dirname(path)), name)):
-            yield BY_FILE - 0.2, record
+            yield _BY_RELATIVE_PATH, record
         elif same_store and whole == name.lstrip("/"):
-            yield BY_FILE - 0.1, record
-        elif (same_store or not names_a_file) and f"/{fold(record.store.prefix)}{whole}".endswith(f"/{name}"):
+            yield _BY_PATH_FROM_ROOT, record
+        elif (same_store or not (names_a_file and store.shared)) and f"/{fold(record.store.prefix)}{whole}".endswith(
+            f"/{name}"
+        ):
             yield BY_FILE, record
     for kind, record in graph.named(fold(target)):
         if kind in (BY_TITLE, BY_ALIAS) and (record.store.root == store.root or not names_a_file):
@@ -76,7 +80,7 @@ def _matches(graph: Graph, target: str, store: Store, path: str) -> Iterator[tup
         words = name.split("-")[-5:]
         for ending in ("-".join(words[start:]) for start in range(1, len(words))):
             if not ending.replace("-", "").isdigit():
-                yield from ((BY_ALIAS + 1, record) for kind, record in graph.named(ending) if kind == BY_ID)
+                yield from ((_BY_WRITTEN_ID, record) for kind, record in graph.named(ending) if kind == BY_ID)
 
 
 def resolve(graph: Graph, target: str, store: Store, path: str) -> Record | None:

@@ -23,6 +23,8 @@ class Selection(NamedTuple):
     scope: Scope = "auto"
     # Leave out the private nodes of every project but this one.
     project: str | None = None
+    # And those of no project too.
+    only_project: bool = False
 
     def covers(self, store: Store) -> bool:
         return self.scope == "auto" or store.shared == (self.scope == "project")
@@ -45,7 +47,9 @@ class Selection(NamedTuple):
         if self.people:
             people = [fold(person) for person in self.people]
             clauses.append((f"(author IN ({_marks(people)}) OR owner IN ({_marks(people)}))", people * 2))
-        if self.project is not None and not store.shared:
+        if self.only_project and not store.shared:
+            clauses.append(("project = ?", [self.project]))
+        elif self.project is not None and not store.shared:
             # kin writes a path there. Anything else is the vault's own use of the word.
             clauses.append(("(project = ? OR project NOT GLOB '[/~]*')", [self.project]))
         return " AND ".join(clause for clause, _ in clauses) or "1", [

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, TypedDict
 from kindex.cache.cache import Record
 from kindex.cache.keys import BY_TITLE
 from kindex.graph.links import link_name, resolve
-from kindex.graph.selection import Selection
+from kindex.graph.selection import Scope, Selection
 from kindex.operations.declaration import Param, ShowPath, operation
 from kindex.operations.finding import find
 from kindex.search.likeness import mentioned, near_twins
@@ -71,9 +71,7 @@ def add(
     tags: Annotated[Sequence[str], Param("Tags.", split=split_tags)] = (),
     domains: Annotated[Sequence[str], Param("More tags.", split=split_tags, only="mcp")] = (),
     audience: Annotated[Audience | None, Param("By default the repository's, and private outside one.")] = None,
-    graph: Annotated[
-        Literal["project", "global"] | None, Param("global: private, for all projects.", only="mcp")
-    ] = None,
+    graph: Annotated[Scope, Param("global: private, for all projects.", only="mcp")] = "auto",
     paths: Annotated[Sequence[str], Param("Globs of the files that it governs.")] = (),
     expires: Annotated[str, Param("The last day on which it holds.")] = "",
     trigger: Annotated[str, Param("The event at which a rule applies, such as pre-deploy.")] = "",
@@ -101,8 +99,12 @@ def add(
         raise UsageError("There is no text to add.", "Give it as arguments, or on standard input.")
     if not referent and (referent_digest or referent_scope or true_of):
         raise UsageError("A digest, its scope and its time need a referent.", "Give --referent too.")
+    if graph == "global" and audience not in (None, "private"):
+        raise UsageError(
+            f"The global graph is private, so it takes no audience '{audience}'.", "Leave one of them out."
+        )
     chosen_audience = new_node.choose_audience(workspace, audience or ("private" if graph == "global" else None))
-    store, folder = workspace.home_for(chosen_audience)
+    store = workspace.home_for(chosen_audience)
     for_all_projects = store.shared or graph == "global" or scope == "global"
     all_tags = clean_tags([*tags, *domains])
     fields: Header = {
@@ -124,6 +126,10 @@ def add(
 
         fields["referent"] = bind(workspace, store, referent, referent_digest, referent_scope, true_of)
 
+    if action and node_type != "constraint":
+        workspace.notify(f"Only a constraint acts on '{action}', and this is a {node_type}.")
+    if "" < str(fields["expires"]) < dates.today():
+        workspace.notify(f"{fields['expires']} is past, so the node is left out of default results.")
     changes = Changeset(workspace, "add")
     existing = _identical(workspace, store, chosen_audience, fields, body)
     linked: list[tuple[str, Record]] = []
@@ -139,7 +145,7 @@ def add(
         linked += [("relates_to", record) for record in _to_link(workspace, store, title, body)]
         edges = [Edge(edge_type, link_name(workspace.graph, record)) for edge_type, record in linked]
         editor = new_node.create(
-            changes, (store, folder), fields | {"audience": chosen_audience, "tags": [*all_tags]}, edges, body
+            changes, store, fields | {"audience": chosen_audience, "tags": [*all_tags]}, edges, body
         )
         node_id, file = editor.node.id, store.file(editor.path)
     if dry_run:

@@ -46,6 +46,8 @@ def alias(
             editor.remove_members("aliases", lambda member: fold(str(member)) == fold(name))
         elif not is_there:
             editor.add_members("aliases", [name])
+            for other in {other for _, other in workspace.graph.named(fold(name))} - {record}:
+                workspace.notify(f"'{other.title}' ({other.id}) goes by that name too.")
         message = f"{'Added' if action == 'add' else 'Removed'} the alias '{name}': {record.title} ({record.id})"
         return {**written(record, message, changes.commit()), "aka": editor.node.aliases}
 

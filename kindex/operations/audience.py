@@ -6,6 +6,7 @@ import re
 from typing import Annotated
 
 from kindex.cache.cache import Record
+from kindex.cache.keys import BY_ID
 from kindex.graph.links import held_by, link_name, naming
 from kindex.operations.common import NodeName, Written, render_written, written
 from kindex.operations.declaration import Param, ShowPath, operation
@@ -15,12 +16,12 @@ from kindex.writing import edges
 from kindex.writing.changeset import Changeset
 from kindex.writing.new_node import choose_audience
 from vault import files
-from vault.editor import NodeEditor, canonical_text
+from vault.editor import NodeEditor
 from vault.errors import KinError
-from vault.git import git_text, run_git
+from vault.git import git_paths, git_text, run_git
 from vault.names import file_name, fold, portability_fault, stem
 from vault.schema import Audience
-from vault.store import Store
+from vault.store import Store, is_inside
 
 
 class AudienceSet(Written):
@@ -60,11 +61,11 @@ def set_audience(
     going_private = record.store.shared and audience == "private"
     mentions: list[str] = []
     if going_private:
-        editor = _move(changes, record, *workspace.home_for(audience))
+        editor = _move(changes, record, workspace.home_for(audience))
         _withdraw(changes, record, editor)
         mentions = _mentions(changes, record)
     elif not record.store.shared and choose_audience(workspace, audience) != "private" and workspace.opted_in:
-        editor = _move(changes, record, *workspace.home_for(audience))
+        editor = _move(changes, record, workspace.home_for(audience))
         _share(changes, record, editor)
     else:
         editor = changes.open(record)
@@ -72,24 +73,28 @@ def set_audience(
         editor.set("audience", "" if audience == editor.store.default_audience else audience)
     elif editor.store != record.store and audience == editor.store.default_audience:
         editor.set("audience", "")
+    repository = workspace.project.repository if going_private else None
+    unstaged = git_paths(repository.root, "diff", "--name-only", "-z", "--", record.store.prefix) if repository else []
     result = written(record, f"{record.title} ({record.id}) is now {audience}.", changes.commit())
+    if repository:
+        _clear_from_index(workspace, repository.root, record, result["changed"], unstaged)
     return {
         **result,
         "file": editor.store.file(editor.path),
         "audience": audience,
         "mentions": mentions,
-        "commits": _unstage(workspace, record) if going_private else [],
+        "commits": _commits(repository.root, record) if repository else [],
     }
 
 
-def _move(changes: Changeset, record: Record, store: Store, folder: str) -> NodeEditor:
+def _move(changes: Changeset, record: Record, store: Store) -> NodeEditor:
     editor = changes.open(record)
-    name = posixpath.basename(record.path)
-    if name.lower().endswith(".yaml"):  # A vault holds only Markdown.
-        editor.pin_id(record.id)
-        node = editor.node
-        editor.path = name = f"{stem(name)}.md"
-        editor.replace_text(canonical_text(node.fields, [], node.body))
+    for kind, twin in changes.workspace.graph.named(fold(record.id)):
+        if kind == BY_ID and twin != record:
+            raise KinError(f"The id {record.id} is also in {twin.file}.", "Give one of them a new id first.")
+    if record.path.lower().endswith(".yaml"):  # A vault holds only Markdown.
+        editor.convert_to_markdown()
+    folder, name = store.new_nodes_folder, posixpath.basename(editor.path)
     if portability_fault(name) or os.path.lexists(store.file(folder + name)):
         # Under another file name it needs its title written down, as links may go by that.
         editor.set("title", record.title)
@@ -140,16 +145,26 @@ def _mentions(changes: Changeset, record: Record) -> list[str]:
     return places
 
 
-def _unstage(workspace: Workspace, record: Record) -> list[str]:
-    """Take the file out of git's index. Returns the commits that hold it."""
-    repository = workspace.project.repository
-    if not repository:
-        return []
-    path = record.store.prefix + record.path
-    removal = run_git(repository.root, "update-index", "--force-remove", "--", path, check=False)
-    if removal.returncode:
-        workspace.notify(f"git could not unstage it. Run `git rm --cached {path}` before you commit.")
+def _clear_from_index(workspace: Workspace, root: str, record: Record, changed: list[str], unstaged: list[str]) -> None:
+    """The next commit must hold neither the node nor the edges to it. Nothing else of the user's gets staged."""
+    own = record.store.prefix + record.path
+    others = {os.path.relpath(file, root) for file in changed if is_inside(file, record.store.root)} - {own}
+    for command, paths in (
+        (("update-index", "--force-remove"), {own}),
+        (
+            ("add", "--update"),
+            (others & set(git_paths(root, "ls-files", "-z", "--", record.store.prefix))) - set(unstaged),
+        ),
+        (("reset", "--quiet"), others & set(unstaged)),
+    ):
+        if paths and run_git(root, "--literal-pathspecs", *command, "--", *paths, check=False).returncode:
+            workspace.notify(
+                f"git's index could not be changed. Run `git add {record.store.prefix}` before you commit."
+            )
+
+
+def _commits(root: str, record: Record) -> list[str]:
     log = ("log", "--all", "--format=%h %s")
-    by_path = git_text(repository.root, *log, "--", f":(literal){path}")
-    by_id = git_text(repository.root, *log, f"-S{record.id}", "--", f":(literal){record.store.prefix}")
+    by_path = git_text(root, *log, "--", f":(literal){record.store.prefix}{record.path}")
+    by_id = git_text(root, *log, f"-S{record.id}", "--", f":(literal){record.store.prefix}")
     return list(dict.fromkeys([*by_path.splitlines(), *by_id.splitlines()]))

@@ -1,5 +1,6 @@
 """Parameters and results that several operations share."""
 
+import os
 from collections.abc import Sequence
 from typing import Annotated, TypedDict
 
@@ -63,7 +64,8 @@ def written(record: Record, message: str, changed: list[str]) -> Written:
 
 
 def render_written(result: Written, show_path: ShowPath) -> str:
-    return "\n".join([result["message"], *(f"  {show_path(file)}" for file in result["changed"])])
+    lines = [f"  {'wrote' if os.path.exists(file) else 'deleted'} {show_path(file)}" for file in result["changed"]]
+    return "\n".join([result["message"], *lines])
 
 
 def people(workspace: Workspace, mine: bool) -> list[str]:

@@ -8,9 +8,9 @@ from kindex.graph.selection import Selection
 from kindex.operations.common import GraphScope
 from kindex.operations.declaration import Param, ShowPath, operation
 from kindex.search.budget import shortened, tokens_in
-from kindex.search.query import query_terms
-from kindex.search.ranking import rank
+from kindex.search.ranking import answer
 from kindex.workspace import Workspace
+from vault.schema import NODE_TYPES, OPERATIONAL_TYPES
 
 Level = Literal["full", "abridged", "summarized", "executive", "index"]
 
@@ -31,7 +31,10 @@ TIERS: dict[Level, Tier] = {
 _SECTIONS = ("Constraints", "Knowledge", "Directives, checkpoints and watches")
 # Constraints come first, but leave this share of the budget for what the topic asked.
 _ROOM_FOR_KNOWLEDGE = 0.35
-_FOOTER_TOKENS = 14
+_FOOTER_TOKENS = 16
+# Rules among this many of the topic's best hits go before even those that block.
+_CLOSEST = 3
+_KNOWLEDGE_TYPES = [name for name in NODE_TYPES if name not in (*OPERATIONAL_TYPES, "session", "coordination")]
 
 
 class Included(TypedDict):
@@ -79,11 +82,11 @@ def context(
     else:
         budget = max_tokens or TIERS["abridged"].tokens
         level = next((name for name, tier in TIERS.items() if tier.tokens <= budget), "index")
-    sections = _gather(workspace, topic, depth, Selection(scope=graph, project=workspace.project.key))
+    sections, beyond = _gather(workspace, topic, depth, Selection(scope=graph, project=workspace.project.key))
     frame = 0 if format == "raw" else tokens_in(quoting.as_data(""))
     # The command line ends the text with a line break, which counts too.
     lines, included = _fill(sections, level, budget - frame - 1)
-    omitted = sum(map(len, sections)) - len(included)
+    omitted = sum(map(len, sections)) - len(included) + beyond
     if omitted:
         constraints = sum(item.record not in included for item in sections[0])
         lines.append(f"({omitted} more left out{f', {constraints} of them constraints' if constraints else ''})")
@@ -103,37 +106,35 @@ def context(
     }
 
 
-def _gather(workspace: Workspace, topic: str, depth: int, selection: Selection) -> list[list[_Item]]:
-    """The items of each section, the most important first."""
+def _gather(workspace: Workspace, topic: str, depth: int, selection: Selection) -> tuple[list[list[_Item]], int]:
+    """The items of each section, the most important first, and how many more lie past `depth`."""
     graph = workspace.graph
     constraints = graph.select(selection._replace(types=["constraint"]))
     reminders = graph.select(selection._replace(types=["directive", "checkpoint", "watch"]))
-    if topic.strip():
-        hits = rank(graph, query_terms(topic), selection, depth + min(len(constraints) + len(reminders), depth))
-        relevant = [_Item(hit.record, hit.passage[0]) for hit in hits]
-    else:
-        decisions = graph.select(selection._replace(types=["decision"]), depth)
-        shared = graph.select(selection._replace(scope="project"), 2 * depth) if selection.scope != "global" else []
-        # In a project, the latest pages of someone's whole vault are no briefing.
-        latest = graph.select(selection, 2 * depth) if not shared else []
-        own = [
-            record for record in latest if record.project or not workspace.project.key or selection.scope == "global"
-        ]
-        relevant = [_Item(record) for record in dict.fromkeys(decisions + shared + own)]
-    places = {item.record: place for place, item in enumerate(relevant)}
-
-    def by_importance(records: list[Record]) -> list[_Item]:
-        ordered = sorted(
-            records, key=lambda record: (places.get(record, len(places)), _action(record) != "block", record.title)
-        )
-        return [_Item(record) for record in ordered]
-
     rules = {*constraints, *reminders}
-    return [
-        by_importance(constraints),
-        [item for item in relevant if item.record not in rules][:depth],
-        by_importance(reminders),
-    ]
+    places: dict[Record, int] = {}
+    beyond = 0
+    if topic.strip():
+        hits = answer(graph, topic, selection, depth + min(len(rules), depth))
+        places = {hit.record: place for place, hit in enumerate(hits)}
+        knowledge = [_Item(hit.record, hit.passage[0]) for hit in hits if hit.record not in rules][:depth]
+    else:
+        # In a project, the latest pages of someone's whole vault are no briefing.
+        own = selection._replace(
+            types=_KNOWLEDGE_TYPES, only_project=bool(selection.project) and selection.scope != "global"
+        )
+        latest = graph.select(own._replace(types=["decision"]), depth) + graph.select(own, depth)
+        knowledge = [_Item(record) for record in dict.fromkeys(latest)][:depth]
+        beyond = graph.count(own) - len(knowledge)
+
+    def importance(record: Record) -> tuple[bool, bool, int, str]:
+        place = places.get(record, depth * 2)
+        return place >= _CLOSEST, _action(record) != "block", place, record.title
+
+    first, last = (
+        [_Item(record) for record in sorted(records, key=importance)] for records in (constraints, reminders)
+    )
+    return [first, knowledge, last], beyond
 
 
 def _action(record: Record) -> str:

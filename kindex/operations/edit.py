@@ -19,6 +19,7 @@ from vault.editor import NodeEditor
 from vault.errors import KinError, UsageError
 from vault.names import clean_tags, fold, split_tags
 from vault.node import Node, field_changes
+from vault.schema import RETIRED_STATUSES
 
 
 @operation(render_written, "changes", locked=False)
@@ -51,6 +52,8 @@ def edit(
         old = editor.node
         edit_policy.require_unmanaged(workspace, old)
         editor.require_sound()
+        if old.status in RETIRED_STATUSES:
+            workspace.notify(f"This node is {old.status}, so it is left out of default results.")
         if title.strip() and " ".join(title.split()) != old.title:
             _retitle(workspace, record, editor, " ".join(title.split()))
         if content:

@@ -52,12 +52,11 @@ def _named(workspace: Workspace, name: str) -> list[Record]:
 
 
 def _near_matches(workspace: Workspace, name: str) -> str:
-    from kindex.search.query import query_terms
-    from kindex.search.ranking import rank
+    from kindex.search.ranking import answer
 
-    hits = rank(workspace.graph, query_terms(name[:200]), Selection(), limit=3)
+    hits = answer(workspace.graph, name[:200], Selection(), limit=3)
     return f"The nearest are:{_listed([hit.record for hit in hits])}" if hits else "Look for it with `kin search`."
 
 
 def _listed(records: list[Record]) -> str:
-    return "".join(f"\n  {record.id}  [{record.type}] {record.title}" for record in records)
+    return "".join(f"\n  {record.id}  [{record.type}] {record.title} ({record.audience})" for record in records)

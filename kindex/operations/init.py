@@ -6,7 +6,7 @@ from typing import Annotated, TypedDict
 from git_hooks import driver_setup
 from kindex.config.project import config_file_in, require_real, shorten_home
 from kindex.operations.declaration import Param, ShowPath, operation
-from kindex.workspace import Workspace
+from kindex.workspace import Workspace, lies_in_a_shared_repository
 from vault import files
 from vault.config_file import set_config_values
 from vault.errors import KinError
@@ -21,6 +21,7 @@ class Initialised(TypedDict):
     # `repository`, `vault`, or `local` outside a repository.
     kind: str
     folder: str
+    new_nodes: str
     audience: str
     changed: list[str]
     # Git remotes that a vault would publish to.
@@ -32,7 +33,8 @@ def _render(result: Initialised, show_path: ShowPath) -> str:
     changed = [f"  wrote {show_path(file)}" for file in result["changed"]]
     if result["kind"] == "vault":
         lines = [
-            f"Your vault is {folder}. Its notes are searched, and new private nodes go in its kin/ folder.",
+            f"Your vault is {folder}, and its notes are searched.",
+            f"New private nodes go in {show_path(result['new_nodes'])}.",
             *changed,
         ]
         lines += [
@@ -64,8 +66,15 @@ def init(
         return _choose_vault(workspace, os.path.realpath(os.path.expanduser(vault)))
     project, config = workspace.project, workspace.config
     if not project.repository:
-        store, _ = workspace.home_for("private")
-        return {"kind": "local", "folder": store.root, "audience": "private", "changed": [], "remotes": []}
+        store = workspace.home_for("private")
+        return {
+            "kind": "local",
+            "folder": store.root,
+            "new_nodes": store.root,
+            "audience": "private",
+            "changed": [],
+            "remotes": [],
+        }
     config.require_sound()
     if left_out := project.left_out():
         raise KinError(f"A sparse checkout leaves out {left_out[0]}.", "Add its folder with `git sparse-checkout add`.")
@@ -99,6 +108,7 @@ def init(
     return {
         "kind": "repository",
         "folder": os.path.join(folder, "nodes"),
+        "new_nodes": os.path.join(folder, "nodes"),
         "audience": audience,
         "changed": changed,
         "remotes": [],
@@ -140,12 +150,15 @@ def _choose_vault(workspace: Workspace, folder: str) -> Initialised:
         os.makedirs(folder, mode=0o700)
         workspace.notify(f"{folder} did not exist, and was created empty.")
     config = workspace.config
+    if config.vault not in ("", folder):
+        workspace.notify(f"Your vault was {config.vault}. Its notes stay there, and are no longer searched.")
     changed = set_config_values(config.user_file, {tuple(config.vault_key.split(".")): shorten_home(folder)}, 0o600)
     listed = git_text(folder, "remote", "-v").splitlines() if find_repository(folder) else []
     remotes = [" ".join(line.split()[:-1]) for line in listed if line.endswith("(push)")]
     return {
         "kind": "vault",
         "folder": folder,
+        "new_nodes": workspace.local_store.root if lies_in_a_shared_repository(folder) else os.path.join(folder, "kin"),
         "audience": "private",
         "changed": [config.user_file] * changed,
         "remotes": remotes,

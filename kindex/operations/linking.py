@@ -48,12 +48,11 @@ def link(
     old = next((link for link in between if link.edge.type == edge_type and link.edge.declared), None)
     why = reason or (old.edge.why if old else "")
     strength = weight if weight is not None else old.weight if old else DEFAULT_EDGE_WEIGHT
-    if not old or (old.edge.why, old.weight) != (why, strength):
-        if old:
-            edges.remove(changes, old)
-        edges.declare(
-            changes, source, target, Edge(edge_type, "", why, None if strength == DEFAULT_EDGE_WEIGHT else strength)
-        )
+    written_weight = None if strength == DEFAULT_EDGE_WEIGHT else strength
+    if not old:
+        edges.declare(changes, source, target, Edge(edge_type, "", why, written_weight))
+    elif (old.edge.why, old.weight) != (why, strength):
+        edges.revise(changes, old, why, written_weight)
     return written(source, f"Linked: {source.title} → {edge_type} → {target.title}", changes.commit())
 
 

@@ -31,6 +31,10 @@ def mv(
     path = _destination(workspace, record, destination)
     if path == record.path:
         return written(record, "", [])
+    for _, other in graph.named(fold(stem(path))):
+        links = naming(graph, other) if other != record and other.store == store else []
+        if any(fold(without_extension(link.edge.target)) == fold(stem(path)) for link in links):
+            raise KinError(f"Links to '{other.title}' go by the name '{stem(path)}'.", "Choose another name.")
     changes = Changeset(workspace, "mv")
     moved = changes.move(record, store, path)
     kept_names = {fold(name) for name in (record.id, *moved.node.aliases, moved.node.title)} - {fold(stem(record.path))}
@@ -40,6 +44,9 @@ def mv(
         if not link.wiki and named and named.store == store and record in (holder, named):
             here, there = (path if end == record else end.path for end in (holder, named))
             return posixpath.relpath(there, posixpath.dirname(here) or ".")
+        if not link.wiki and not named and holder == record and not link.target.startswith("/"):
+            file = os.path.join(os.path.dirname(record.file), link.target)  # An image, or a file that is no node.
+            return os.path.relpath(file, os.path.dirname(store.file(path))) if os.path.isfile(file) else None
         if link.wiki and named == record and fold(link.target) not in kept_names:
             return link_name(graph, record, path)
         return None

@@ -7,7 +7,7 @@ from kindex.graph.selection import Selection
 from kindex.operations.common import GraphScope, IncludeArchived, Mine, Summary, TagFilter, headline, people, summarise
 from kindex.operations.declaration import Param, ShowPath, operation
 from kindex.search.query import query_terms
-from kindex.search.ranking import Hit, rank
+from kindex.search.ranking import Hit, answer
 from kindex.workspace import Workspace
 from vault.names import clean_tags
 from vault.schema import NodeType
@@ -50,7 +50,9 @@ def _render(hits: list[Found], _: ShowPath) -> str:
 @operation(_render)
 def search(
     workspace: Workspace,
-    query: Annotated[str, Param("A question or some words, as you would say them.", "words")],
+    query: Annotated[
+        str, Param("A question or some words, as you would say them. Quote one that holds a --flag.", "words")
+    ],
     *,
     top_k: Annotated[int, Param("How many results.", minimum=1)] = 10,
     tags: TagFilter = (),
@@ -64,7 +66,6 @@ def search(
     Use it before starting work and before adding a node. It covers the repository and your vault,
     and gives each node's best passage.
     """
-    terms = query_terms(query)
     selection = Selection(
         types=[node_type] if node_type else [],
         tags=clean_tags(tags),
@@ -72,7 +73,13 @@ def search(
         retired=include_archived,
         scope=graph,
     )
-    return [_found(workspace, hit) for hit in rank(workspace.graph, terms, selection, top_k)]
+    hits = answer(workspace.graph, query, selection, top_k)
+    words = [term.phrase for term in query_terms(query)[:20] if term.weight == 1 and " " not in term.phrase]
+    if hits and (
+        absent := [word for word in words if not any(cache.holders(word) for cache in workspace.graph.caches)]
+    ):
+        workspace.notify(f"No node holds the words: {', '.join(absent)}. These match only the rest of the question.")
+    return [_found(workspace, hit) for hit in hits]
 
 
 def _found(workspace: Workspace, hit: Hit) -> Found:

@@ -4,6 +4,7 @@ import json
 import os
 from typing import Annotated, Any, TypedDict
 
+from git_hooks.leaks import find_leak
 from kindex.config.layers import user_config_path
 from kindex.config.project import config_file_in, require_real
 from kindex.config.settings import project_may_set, typed
@@ -77,6 +78,10 @@ def config_set(
     in_project = not for_user and bool(workspace.project.key)
     if in_project and not project_may_set(key):
         raise KinError(f"A project cannot set '{key}', as everyone who clones it would be bound.", "Add --global.")
+    if in_project and (leak := find_leak(value, [workspace.project.top])):
+        raise KinError(
+            f"The project's config is shared, and this value holds {leak}.", "Leave that out, or add --global."
+        )
     # Not through `workspace.config`: a bad value must not stop the command that repairs it.
     file = (
         require_real(config_file_in(workspace.project.root))

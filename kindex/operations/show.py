@@ -27,6 +27,7 @@ class ShownEdge(TypedDict):
     from_title: str
     to_id: str
     to_title: str
+    to_status: str
     type: str
     weight: float
     provenance: str
@@ -80,7 +81,14 @@ def _render(node: Shown, show_path: ShowPath) -> str:
     if node["content"]:
         lines += ["", node["content"]]
     links = [
-        _link_line("→", edge["type"], edge["to_title"], edge["to_id"], edge["provenance"]) for edge in node["edges_out"]
+        _link_line(
+            "→",
+            edge["type"],
+            edge["to_title"],
+            f"{edge['to_id']}, {edge['to_status']}".removesuffix(", active"),
+            edge["provenance"],
+        )
+        for edge in node["edges_out"]
     ]
     links += [
         _link_line("←", edge["type"], edge["from_title"], edge["from_id"], edge["provenance"])
@@ -187,6 +195,7 @@ def _edge(link: Link, source: Record, target: Record) -> ShownEdge:
         "from_title": source.title,
         "to_id": target.id,
         "to_title": target.title,
+        "to_status": summarise(target)["status"],
         "type": link.edge.type,
         "weight": link.weight,
         "provenance": link.edge.why,

@@ -109,6 +109,7 @@ def status(
     """Count nodes and links or, with a filter, list the constraints, checkpoints, watches and directives in force."""
     if not (trigger or owner or mine or node_type in OPERATIONAL_TYPES):
         counts = count_everything(workspace, graph)
+        workspace.mention_a_missing_driver()
         if node_type:
             counts["types"] = {node_type: counts["types"].get(node_type, 0)}
         return counts

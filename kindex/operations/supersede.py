@@ -62,9 +62,8 @@ def supersede(
         "audience": record.audience,
         "expires": new_node.date_argument(expires),
     }
-    home = (record.store, "kin/" if record.store.kind == "vault" else "")
     edge = Edge("supersedes", link_name(workspace.graph, record), reason)
-    new = new_node.create(changes, home, fields, [edge], body)
+    new = new_node.create(changes, record.store, fields, [edge], body)
     return {
         "id": new.node.id,
         "title": title,

@@ -1,6 +1,7 @@
 """Fitting text to a number of tokens, with no model's tokenizer at hand."""
 
 import re
+from bisect import bisect_right
 
 # Generous on purpose: a short word, a pair of digits, a mark or a line break is a token each.
 _PIECE = re.compile(r"[A-Za-z]{1,6}|\d\d?|[!-~\n]")
@@ -16,8 +17,7 @@ def shortened(text: str, tokens: int) -> str:
     """As much of `text` as fits, ending in an ellipsis if it is not all."""
     if len(text) <= 4 * tokens and tokens_in(text) <= tokens:
         return text
-    text = text[: max(0, 4 * tokens)]
-    while text and (excess := tokens_in(text + "…") - tokens) > 0:
-        text = text[: max(0, len(text) - 3 * excess)]
-    whole_words = text.rpartition(" ")[0]
-    return text and (whole_words if len(whole_words) > len(text) - 20 else text).rstrip() + "…"
+    fitting = bisect_right(range(1, 4 * tokens), tokens, key=lambda length: tokens_in(text[:length] + "…"))
+    cut = text[:fitting]
+    whole_words = cut.rpartition(" ")[0]
+    return cut and (whole_words if len(whole_words) > max(len(cut) - 20, len(cut) / 2) else cut).rstrip() + "…"

@@ -41,41 +41,49 @@ def _roots(words: list[str]) -> set[str]:
     return {word.removesuffix("s")[:6] for word in words}
 
 
-def mentioned(graph: Graph, text: str, selection: Selection) -> list[Record]:
-    """The nodes whose whole title stands in `text`. A title that two nodes share means neither."""
-    words = plain_words(text[:_CHARACTERS_READ])
+def titled_in(graph: Graph, text: str, selection: Selection) -> dict[str, list[Record]]:
+    """The nodes whose whole title stands in `text`, by the title's plain words."""
+    words = plain_words(text)
+    wording = f" {' '.join(words)} "
     openings = json.dumps(list({*words, *map(" ".join, pairwise(words))}))
     by_title: dict[str, list[Record]] = {}
-    remaining = f" {' '.join(words)} "
     for cache in graph.caches:
-        if not selection.covers(cache.store):
-            continue
-        condition, bindings = selection.condition(cache.store)
         # A title of one word equals an opening; a longer one starts with an opening of two words.
         query = (
             "SELECT DISTINCT number, title_words FROM json_each(?) AS opening CROSS JOIN nodes"
             " ON title_words BETWEEN opening.value AND opening.value || iif(instr(opening.value, ' '), '!', '')"
-            f" WHERE number IN (SELECT number FROM nodes AS one WHERE one.number = nodes.number AND {condition})"
         )
-        for number, title in cache.rows(query, openings, *bindings):
-            if f" {title} " in remaining and _is_distinctive(graph, title):
-                by_title.setdefault(title, []).extend(cache.records("WHERE number = ?", [number]))
+        for number, title in cache.rows(query, openings) if selection.covers(cache.store) else []:
+            if f" {title} " in wording and graph.admits(
+                selection, record := cache.records("WHERE number = ?", [number])[0]
+            ):
+                by_title.setdefault(title, []).append(record)
+    return by_title
+
+
+def mentioned(graph: Graph, text: str, selection: Selection) -> list[Record]:
+    """The nodes that `text` means when it holds their titles. A title that two nodes share means neither."""
+    by_title = titled_in(graph, text[:_CHARACTERS_READ], selection)
+    remaining = f" {' '.join(plain_words(text[:_CHARACTERS_READ]))} "
     found = []
     for title in sorted(by_title, key=lambda title: (-len(title), title)):
         records = [record for record in by_title[title] if record.store.shared] or by_title[title]
-        if f" {title} " in remaining and len(records) == 1:
+        if f" {title} " in remaining and len(records) == 1 and _is_distinctive(graph, title):
             found.append(records[0])
         remaining = remaining.replace(f" {title} ", " | ")  # The words of a long title name no shorter one.
     return found[:MAX_MENTIONS]
 
 
+def telling_words(title_words: str) -> list[str]:
+    return [word for word in title_words.split() if word not in STOP_WORDS and not word.isdigit()]
+
+
 def _is_distinctive(graph: Graph, title: str) -> bool:
     """A note called `Settings` is not meant each time that someone writes the word."""
-    words = [word for word in title.split() if word not in STOP_WORDS and not word.isdigit()]
+    words = telling_words(title)
     if len(words) != 1:
         return bool(words)
     if len(words[0]) < 3 or is_unspaced(words[0][0]):
         return False
-    query = "SELECT count(*) FROM terms WHERE terms MATCH ?"
-    holders = sum(cache.rows(query, f'"{title}"')[0][0] for cache in graph.caches)
+    holders = sum(cache.holders(title) for cache in graph.caches)
     return holders <= max(25, sum(cache.totals()[0] for cache in graph.caches) / 200)

@@ -8,12 +8,15 @@ import json
 import math
 from array import array
 from bisect import bisect_right
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from kindex.cache.cache import RECORD_COLUMNS, Cache, Record
+from kindex.cache.keys import BY_FILE
 from kindex.graph.graph import Graph
 from kindex.graph.selection import Selection
-from kindex.search.query import Term
+from kindex.search.query import Term, query_terms
+from vault.names import fold
 
 K1 = 1.2
 B = 0.75
@@ -41,27 +44,47 @@ class _Weighted(NamedTuple):
     counts: dict[Cache, int]  # How many nodes of each store hold it.
 
 
-def rank(graph: Graph, terms: list[Term], selection: Selection, limit: int, most_terms: int = MAX_TERMS) -> list[Hit]:
+def answer(graph: Graph, query: str, selection: Selection, limit: int) -> list[Hit]:
+    """The best nodes for a question. One whose id, title or alias is the whole question comes first."""
+    terms = query_terms(query)
+    named = [record for kind, record in graph.named(fold(query)) if kind != BY_FILE]
+    return rank(graph, terms, selection, limit, first=named[:limit])
+
+
+def rank(
+    graph: Graph,
+    terms: list[Term],
+    selection: Selection,
+    limit: int,
+    most_terms: int = MAX_TERMS,
+    first: Sequence[Record] = (),
+) -> list[Hit]:
     totals = {cache: cache.totals() for cache in graph.caches}
     nodes = sum(count for count, _ in totals.values())
+    shared_nodes = sum(count for cache, (count, _) in totals.items() if cache.store.shared)
     average_length = sum(length for _, length in totals.values()) / (nodes or 1)
     weighted = sorted(filter(None, (_weigh(graph, term, nodes) for term in terms)), key=lambda term: -term.weight)
     weighted = weighted[:most_terms]
+    whole = sum(term.weight for term in weighted)
     hits: list[Hit] = []
     for cache in graph.caches:
         present = [term for term in weighted if term.counts[cache]]
-        if present and selection.covers(cache.store):
-            numbers = _candidates(cache, present, totals[cache][0], selection, max(MIN_CANDIDATES, 2 * limit))
-            hits += _score(cache, present, numbers, average_length)
-    whole = sum(term.weight for term in weighted)
-    hits = [hit._replace(coverage=hit.coverage / whole) for hit in hits]
+        if not present or not selection.covers(cache.store):
+            continue
+        numbers = _candidates(cache, present, totals[cache][0], selection, max(MIN_CANDIDATES, 2 * limit))
+        numbers += [record.number for record in first if record.cache is cache and graph.admits(selection, record)]
+        # BM25 is in log odds. A question is as likely about the repository as about the vault, however large that is.
+        prior = math.log(max(1, (nodes - shared_nodes) / shared_nodes)) if cache.store.shared else 0
+        for hit in _score(cache, present, numbers, average_length):
+            hits.append(hit._replace(score=hit.score + prior, coverage=hit.coverage / whole))
+    lead = max((hit.score for hit in hits), default=0)
+    hits = [hit._replace(score=hit.score + lead) if hit.record in first else hit for hit in hits]
     hits.sort(key=lambda hit: (-round(hit.score, 9), -hit.record.weight, not hit.record.store.shared, hit.record.path))
     return _with_room_for_the_repository(hits, limit)
 
 
 def _weigh(graph: Graph, term: Term, nodes: int) -> _Weighted | None:
-    query = "SELECT count(*) FROM terms WHERE terms MATCH ?"
-    counts = {cache: cache.rows(query, term.expression)[0][0] for cache in graph.caches}
+    counts = {cache: cache.holders(term.phrase) for cache in graph.caches}
     if not (holders := sum(counts.values())):
         return None
     return _Weighted(term.expression, term.weight * math.log(1 + (nodes - holders + 0.5) / (holders + 0.5)), counts)
@@ -106,7 +129,8 @@ def _score(cache: Cache, terms: list[_Weighted], numbers: list[int], average_len
     hits = []
     for segments, *columns in cache.rows(query, chosen):
         record = Record(cache, *columns)
-        hits.append(_hit(record, weights, positions[record.number], array("I", segments), average_length))
+        matches = positions.get(record.number, [[[]] * len(COLUMN_WEIGHTS)] * len(terms))
+        hits.append(_hit(record, weights, matches, array("I", segments), average_length))
     return hits
 
 
@@ -150,10 +174,10 @@ def _saturated(frequency: float) -> float:
 
 
 def _with_room_for_the_repository(hits: list[Hit], limit: int) -> list[Hit]:
-    """A vault of thousands can fill any list, so a third of it is held for shared nodes that match well."""
+    """A vault of thousands can fill any list, so a third of it is held for shared nodes that match at all well."""
     if len(hits) <= limit or limit < 2:
         return hits[:limit]
-    good_enough = max(hit.coverage for hit in hits[:limit]) * 0.6
+    good_enough = max(hit.coverage for hit in hits[:limit]) / 4
     shared = [place for place, hit in enumerate(hits) if hit.record.store.shared and hit.coverage >= good_enough]
     held = shared[: math.ceil(limit / 3)]
     others = [place for place in range(limit) if place not in held]

@@ -10,29 +10,20 @@ from kindex.cache.cache import Record
 from kindex.state import activity
 from kindex.workspace import Workspace
 from kindex.writing import guards
+from kindex.writing.guards import Origin
 from vault import files, ignore, recovery, transaction
 from vault.dates import utc_stamp
 from vault.document import decode
 from vault.editor import NodeEditor
 from vault.errors import KinError
-from vault.node import Node, field_changes
+from vault.node import field_changes
 from vault.reader import read_node
+from vault.schema import MAX_FILE_BYTES
 from vault.store import Store
 
 
-class _Origin(NamedTuple):
-    store: Store
-    path: str
-    data: bytes
-    node: Node
-
-    @property
-    def file(self) -> str:
-        return self.store.file(self.path)
-
-
 class _Draft(NamedTuple):
-    origin: _Origin | None  # None for a new node.
+    origin: Origin | None  # None for a new node.
     editor: NodeEditor | None  # None for a deleted one.
 
     @property
@@ -84,12 +75,16 @@ class Changeset:
     def delete(self, record: Record) -> None:
         self._drafts[record.file] = _Draft(self._read(record), None)
 
-    def _read(self, record: Record) -> _Origin:
+    def _read(self, record: Record) -> Origin:
         guards.require_writable(self.workspace, record, self.force)
         data = files.read_bytes(record.file)
         if data is None:
             raise KinError(f"{record.file} was deleted meanwhile.", "Try again.")
-        return _Origin(record.store, record.path, data, read_node(data, record.store, record.path))
+        if len(data) > MAX_FILE_BYTES:
+            raise KinError(
+                f"{record.file} is over the limit of {MAX_FILE_BYTES >> 20} MB.", "Change or delete it by hand."
+            )
+        return Origin(record.store, record.path, data, read_node(data, record.store, record.path))
 
     def _require_vacant(self, store: Store, path: str) -> None:
         file = store.file(path)
@@ -109,9 +104,10 @@ class Changeset:
 
     def check(self) -> list[str]:
         """A dry run: refuse what `commit` would refuse, and return the files that it would."""
-        return [change.path for draft in self._checked_drafts() for change in _changes(draft)]
+        return [change.path for draft in self._finished_drafts() for change in _changes(draft)]
 
-    def _checked_drafts(self) -> list[_Draft]:
+    def _finished_drafts(self) -> list[_Draft]:
+        """The drafts that change something, with their ids written down, once all have passed the guards."""
         drafts = [draft for draft in self._drafts.values() if draft.is_change]
         being_shared = {origin.node.id for origin, editor in drafts if origin and editor and editor.store.shared}
         for origin, editor in drafts:
@@ -124,18 +120,20 @@ class Changeset:
                 editor.pin_id(origin.node.id)
             guards.require_no_new_errors(editor, origin.node if origin else None)
             if editor.store.shared:
-                was_shared = origin if origin and origin.store.shared else None
-                old_text, old = (was_shared.data.decode(), was_shared.node) if was_shared else ("", None)
-                guards.require_shareable(self.workspace, editor, old_text, old, being_shared)
+                guards.require_shareable(self.workspace, editor, origin, being_shared)
         return drafts
 
     def commit(self) -> list[str]:
         """Write everything or nothing. Returns the files that were written or deleted."""
-        drafts = self._checked_drafts()
+        drafts = self._finished_drafts()
         if not drafts:
             return []
-        changes = [change for draft in drafts for change in _changes(draft)]
         log = [self._keep_copies(draft) for draft in drafts]
+        changes = [
+            change._replace(copy=entry.copy_after)
+            for draft, entry in zip(drafts, log, strict=True)
+            for change in _changes(draft)
+        ]
         transaction.apply(changes, self.workspace.data_path())
         self.workspace.refresh()
         # The files are written, so nothing below may make the operation look as if it had failed.

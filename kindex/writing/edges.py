@@ -1,5 +1,7 @@
 """Declaring and removing edges, on whichever side may hold them."""
 
+from collections.abc import Callable
+
 from kindex.cache.cache import Record
 from kindex.graph.links import Link, held_by, link_name, resolve
 from kindex.writing.changeset import Changeset
@@ -20,12 +22,18 @@ def declare(changes: Changeset, source: Record, target: Record, edge: Edge) -> N
     changes.open(holder).add_edge(edge._replace(target=name, incoming=on_target))
 
 
+def revise(changes: Changeset, link: Link, why: str, weight: float | None) -> None:
+    changes.open(link.holder).revise_edge(_same_as(changes, link), link.edge._replace(why=why, weight=weight))
+
+
 def remove(changes: Changeset, link: Link) -> None:
+    changes.open(link.holder).remove_edges(_same_as(changes, link))
+
+
+def _same_as(changes: Changeset, link: Link) -> Callable[[Edge], bool]:
     graph, holder = changes.workspace.graph, link.holder
-    changes.open(holder).remove_edges(
-        lambda edge: (
-            (edge.type, edge.incoming) == (link.edge.type, link.edge.incoming)
-            and resolve(graph, edge.target, holder.store, holder.path) == link.named
-            and (link.named is not None or edge.target == link.edge.target)
-        )
+    return lambda edge: (
+        (edge.type, edge.incoming) == (link.edge.type, link.edge.incoming)
+        and resolve(graph, edge.target, holder.store, holder.path) == link.named
+        and (link.named is not None or edge.target == link.edge.target)
     )

@@ -2,21 +2,41 @@
 
 import os
 import re
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from git_hooks.leaks import find_leak
 from kindex.cache.cache import Record
 from kindex.cache.keys import BY_ID
+from kindex.graph.graph import Graph
 from kindex.graph.links import resolve
+from kindex.graph.selection import Selection
+from kindex.search.likeness import telling_words, titled_in
 from kindex.state import locks
 from kindex.workspace import Workspace
 from vault.dates import utc_stamp
 from vault.editor import NodeEditor
 from vault.errors import KinError
+from vault.markdown import wiki_links
 from vault.names import RANDOM_ID
-from vault.node import Node
+from vault.node import Node, texts_in
 from vault.schema import MAX_FILE_BYTES
+from vault.store import Store
 
 _WAY_OUT = "Take it out, or keep the node to yourself with `--audience private`."
+
+
+class Origin(NamedTuple):
+    """A file as it was before the change."""
+
+    store: Store
+    path: str
+    data: bytes
+    node: Node
+
+    @property
+    def file(self) -> str:
+        return self.store.file(self.path)
 
 
 def require_writable(workspace: Workspace, record: Record, force: bool) -> None:
@@ -45,29 +65,55 @@ def require_no_new_errors(editor: NodeEditor, old: Node | None) -> None:
     for problem in editor.node.problems:
         if problem.severity == "error" and problem.code not in known:
             hint = "To quote markers, put them in a code block." if problem.code == "conflict" else ""
-            raise KinError(f"Nothing was written, as line {problem.line} would be at fault: {problem.message}", hint)
+            raise KinError(
+                f"Nothing was written, as '{editor.node.title}' would have an error: {problem.message}", hint
+            )
 
 
-def require_shareable(
-    workspace: Workspace, editor: NodeEditor, old_text: str, old: Node | None, being_shared: set[str]
-) -> None:
+def require_shareable(workspace: Workspace, editor: NodeEditor, origin: Origin | None, being_shared: set[str]) -> None:
     """A shared file never gains a secret, a local path, or the name of a node that stays private."""
+    was_shared = origin is not None and origin.store.shared
+    old_text = f"{origin.path}\n{origin.data.decode()}" if origin and was_shared else ""
     old_lines = set(old_text.splitlines())
-    added = "\n".join(line for line in editor.text.splitlines() if line not in old_lines)
+    added = "\n".join(line for line in f"{editor.path}\n{editor.text}".splitlines() if line not in old_lines)
     if leak := find_leak(added, (os.path.expanduser("~"), workspace.project.top)):
         raise KinError(f"This node would be shared, and it holds {leak}.", _WAY_OUT)
 
-    graph, node = workspace.graph, editor.node
-    known_targets = {edge.target for edge in old.edges} if old else set()
-    targets = {edge.target for edge in node.edges} - known_targets
-    named = [resolve(graph, target, editor.store, editor.path) for target in sorted(targets)]
+    for words, record in (
+        *_new_links(workspace.graph, editor, origin),
+        *_private_names(workspace.graph, added, old_text),
+    ):
+        if not record.store.shared and record.id not in being_shared:
+            raise KinError(
+                f"This node would be shared, and {words} names your private node '{record.title}' ({record.id}).",
+                f"{_WAY_OUT} `kin link` joins the two privately, and `kin set-audience` shares the other.",
+            )
+
+
+def _new_links(graph: Graph, editor: NodeEditor, origin: Origin | None) -> Iterator[tuple[str, Record]]:
+    def targets(node: Node) -> set[str]:
+        in_values = (link.target for text in texts_in(node.fields) for link in wiki_links(text))
+        return {edge.target for edge in node.edges}.union(in_values)
+
+    known = targets(origin.node) if origin and origin.store.shared else set()
+    for target in sorted(targets(editor.node) - known):
+        # A relative link that leads nowhere from here still names what it led to from the vault.
+        record = resolve(graph, target, editor.store, editor.path)
+        if record := record or (origin and resolve(graph, target, origin.store, origin.path)):
+            yield f"the link [[{target}]]", record
+
+
+def _private_names(graph: Graph, added: str, old_text: str) -> Iterator[tuple[str, Record]]:
+    """The ids and titles in the added text that may be a private node's."""
     for node_id in set(re.findall(rf"(?<![0-9a-f]){RANDOM_ID}(?![0-9a-f])", added)):
         holders = [record for kind, record in graph.named(node_id) if kind == BY_ID]
         if node_id not in old_text and not any(record.store.shared for record in holders):
-            named += holders
-    for record in named:
-        if record and not record.store.shared and record.id not in being_shared:
-            raise KinError(
-                f"This node would be shared, and it names your private node '{record.title}'.",
-                f"{_WAY_OUT} `kin link` can join the two without sharing anything.",
-            )
+            yield from ((node_id, record) for record in holders)
+    # A vault's own titles are mostly everyday words, so only nodes that kin made count. Nor is a
+    # single word, or wording that the repository holds already, anyone's secret.
+    for title, records in titled_in(graph, added, Selection(scope="global", retired=True)).items():
+        if len(telling_words(title)) > 1 and not any(
+            cache.holders(title) for cache in graph.caches if cache.store.shared
+        ):
+            made_by_kin = (record for record in records if record.path.startswith(record.store.new_nodes_folder))
+            yield from (("its wording", record) for record in made_by_kin)

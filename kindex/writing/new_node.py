@@ -5,8 +5,10 @@ import re
 from kindex.workspace import Workspace
 from kindex.writing.changeset import Changeset
 from vault import dates, names
+from vault.document import split
 from vault.editor import NodeEditor, canonical_text
 from vault.errors import KinError, UsageError
+from vault.header import read_header
 from vault.markdown import leading_heading
 from vault.node import Edge, Header, Plain
 from vault.schema import MAX_FILE_BYTES
@@ -23,6 +25,12 @@ def body_from(text: str) -> str:
 
 def title_from(text: str) -> str:
     """The text's heading, or else its first sentence. The body keeps all of the text either way."""
+    document = split(text, "")
+    if document.syntax == "yaml" and document.body.strip():
+        # A pasted file. Its header stays part of the text, but is no sentence.
+        entries, _ = read_header(document)
+        titles = [entry.value for entry in entries if entry.key.lower() == "title" and isinstance(entry.value, str)]
+        text = f"# {titles[0]}" if titles and titles[0] else document.body
     lines = (line for line in text[:10_000].splitlines() if re.search(r"\w", line))
     first_line = leading_heading(text) or next(lines, text[:1000])
     title = " ".join(re.sub(r"^\s*(#+|[-*>]) +", "", first_line).split())
@@ -60,12 +68,11 @@ def choose_audience(workspace: Workspace, asked: str | None) -> str:
     return asked or configured
 
 
-def create(changes: Changeset, home: tuple[Store, str], fields: Header, edges: list[Edge], body: str) -> NodeEditor:
+def create(changes: Changeset, store: Store, fields: Header, edges: list[Edge], body: str) -> NodeEditor:
     """`fields` holds at least `type`, `title` and `audience`."""
-    store, folder = home
     workspace, node_id = changes.workspace, names.new_id()
     fields = fields | {"id": node_id, "created": Plain(dates.utc_stamp()), "author": workspace.user}
     if fields["audience"] == store.default_audience:
         del fields["audience"]
-    path = folder + names.file_name(str(fields["title"]), node_id)
+    path = store.new_nodes_folder + names.file_name(str(fields["title"]), node_id)
     return changes.create(store, path, canonical_text(fields, edges, body))

@@ -36,6 +36,9 @@ def test_leaks_are_found(text):
         "https://example.com/home/pat/page and src/home/index/view.py",
         "Config is in ~/.config/app and /etc/app.conf. GET /users/42, never write to /tmp",
         "Use /srv/work/shopping",
+        "Build in /tmp/build, with /tmp/mysql.sock, /home/node/app, /home/runner/work and /root/.cache",
+        "The route /Users/123/orders, postgres://postgres:postgres@db/test and secret: my-app-tls-v2",
+        "Such files start with -----BEGIN RSA " + "PRIVATE KEY----- so look for that",
     ],
 )
 def test_ordinary_text_is_no_leak(text):

@@ -46,6 +46,17 @@ def test_private_nodes_go_in_the_kin_folder_of_the_users_vault(home, notes):
     assert home.file_of(home.add("Mine")).parent == notes.root / "kin"
 
 
+def test_a_vault_inside_a_shared_repository_gets_no_private_nodes(home, repo):
+    repo.kin("init", "--vault", repo.root / "docs")
+    assert repo.file_of(repo.add("Mine", "--audience", "private")).parent == home.root / ".kindex/vault"
+
+
+def test_a_pasted_file_stays_text_but_gives_its_title(repo):
+    text = "---\ntitle: Pasted\naudience: public\n---\nBody"
+    node = repo.json("show", repo.add(text))
+    assert (node["title"], node["audience"], node["content"]) == ("Pasted", "team", text)
+
+
 def test_all_of_the_text_is_kept(repo):
     text = (
         "Use Postgres, e.g. for orders. It has transactions.\n\n---\ntitle: no\n---\n" + "naïve ⇒ 完了 " * 5000 + "end"
@@ -89,17 +100,23 @@ def test_the_same_title_never_overwrites(repo):
 
 
 def test_mentioned_titles_are_linked_but_never_from_shared_to_private(repo):
-    shared, _ = repo.add("Order schema"), repo.add("Salary plan", "--audience", "private")
+    shared, _ = repo.add("Order schema"), repo.add("Salaries", "--audience", "private")
     repo.add("Order")
-    text = "The order schema affects the salary plan"
+    text = "The order schema affects salaries"
     assert [node["id"] for node in repo.json("add", text)["linked"]] == [shared]
-    assert len(repo.json("add", "Salary plan, then order schema", "--audience", "private")["linked"]) == 2
+    assert len(repo.json("add", "Salaries, then order schema", "--audience", "private")["linked"]) == 2
 
 
 def test_a_shared_node_refuses_secrets_local_paths_and_private_names(repo):
     private = repo.add("Salary plan", "--audience", "private")
     before = repo.snapshot()
-    for text in ("Key AKIA" + "ABCDEFGH12345678", "See /home/pat/db.py", "See [[Salary plan]]", f"See {private}"):
+    for text in (
+        "Key AKIA" + "ABCDEFGH12345678",
+        "See /home/pat/db.py",
+        "See [[Salary plan]]",
+        f"See {private}",
+        "The salary plan",
+    ):
         assert "--audience private" in repo.kin("add", text, status=1).err
         repo.kin("add", text, "--audience", "private")
     assert repo.snapshot() == before

@@ -165,6 +165,67 @@ def test_going_private_moves_unstages_and_reports_what_remains(repo):
     assert repo.git("status", "--porcelain") == ""
 
 
+@pytest.mark.parametrize("edited_since", [False, True])
+def test_after_going_private_the_next_commit_holds_no_trace(repo, edited_since):
+    secret, other = repo.add("Layoff plan"), repo.add("Roadmap")
+    repo.kin("link", other, secret)
+    repo.git("add", "-A")
+    if edited_since:
+        repo.kin("edit", other, "--append", "Not for this commit")
+    repo.kin("set-audience", secret, "private")
+    repo.git("grep", "--cached", "-e", secret, "-e", "Not for", status=1)
+
+
+def test_a_yaml_node_goes_private_with_its_comments(repo):
+    repo.node("a.yaml", "# why\nid: abcd\ncontent: |\n  Text\n")
+    repo.kin("set-audience", "abcd", "private")
+    text = repo.file_of("abcd").read_text()
+    assert (text[:19], text[-9:]) == ("---\n# why\nid: abcd\n", "---\nText\n")
+
+
+def test_no_other_route_shares_a_private_name(repo, notes):
+    notes.write("hr/Bob.md", "---\nid: 0123456789ab\n---\n")
+    notes.write("ideas/idea.md", "[it](../hr/Bob.md)")
+    a, b = repo.add("Alpha"), repo.add("Beta")
+    before = repo.snapshot()
+    for command in (
+        ["link", a, b, "--why", "see [[Bob]]"],
+        ["set-audience", "idea", "team"],
+        ["mv", a, "x-0123456789ab"],
+    ):
+        assert "private node 'Bob'" in repo.kin(*command, status=1).err
+    assert repo.snapshot() == before
+
+
+def test_edge_changes_keep_what_a_person_wrote_around_them(repo):
+    for name in "bc":
+        repo.node(f"{name}.md", "")
+    header = '---\nid: a\nanswers: "[[b]], and [[c#Top|why]] too"\n'
+    header += 'links:\n  - {type: blocks, to: "[[b#Part]]", note: keep}\n---\n'
+    file = repo.node("a.md", header)
+    repo.kin("unlink", "a", "b", "answers")
+    repo.kin("link", "a", "c", "answers", "--why", "new")
+    repo.kin("link", "a", "b", "blocks", "--why", "so")
+    assert "and [[c#Top|new]] too" in file.read_text()
+    assert '{type: blocks, to: "[[b#Part]]", note: keep, why: so}' in file.read_text()
+
+
+def test_mv_keeps_bare_names_and_attachments_and_captures_no_links(repo):
+    repo.node("cat.png", "")
+    repo.node("old.md", "![](cat.png)")
+    repo.node("a.md", "---\ntitle: Cache\ndepends_on: [old]\n---\n")
+    repo.node("b.md", "[[Cache]]")
+    assert "go by the name" in repo.kin("mv", "old", "Cache", status=1).err
+    repo.kin("mv", "old", "sub/new")
+    assert (edges(repo, "Cache"), repo.json("show", "new")["content"]) == ([("depends_on", "new")], "![](../cat.png)")
+
+
+def test_rm_refuses_a_file_too_large_to_keep_a_copy_of(repo):
+    file = repo.node("big.md", "x" * 17_000_000)
+    assert "by hand" in repo.kin("rm", "big", status=1).err
+    assert file.exists()
+
+
 def test_sharing_a_node_leaves_its_private_edges_behind(repo):
     node, private = (repo.add(title, "--audience", "private") for title in ("Idea", "Diary"))
     repo.kin("link", node, private)

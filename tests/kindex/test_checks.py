@@ -62,6 +62,7 @@ def test_doctor_finds_a_wrong_cache_and_repairs_it(home, repo, tampering):
 def test_doctor_registers_the_driver_in_a_clone(repo):
     repo.commit()
     clone = repo.clone("clone")
+    assert "setup-merge" in clone.kin("status").err
     assert "not registered" in clone.json("doctor")["issues"][0]
     clone.kin("doctor", "--fix")
     assert clone.json("doctor")["healthy"]

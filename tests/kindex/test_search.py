@@ -96,10 +96,25 @@ def test_a_large_vault_neither_drowns_the_repository_nor_beats_a_filter(repo, no
 def test_a_node_scores_the_same_in_whichever_store(repo, notes):
     for number in range(50):
         notes.write(f"n{number}.md", f"Filler {number}")
+        repo.node(f"n{number}.md", "A rare quokka" if number % 2 else "Filler")
     for place, path in ((repo, ".kin/nodes/same.md"), (notes, "same.md")):
         place.write(path, "A rare quokka")
-    first, second = repo.json("search", "quokka")
+    first, second = (hit for hit in repo.json("search", "quokka", "--top-k", "50") if hit["title"] == "same")
     assert first["rrf_score"] == second["rrf_score"] > 1
+
+
+def test_a_repository_node_that_matches_part_of_a_question_still_shows(repo, notes):
+    for number in range(200):
+        notes.write(f"n{number}.md", "Sort order. " + "Storage of the order. " * (number % 4 == 0))
+    repo.add("Use Postgres for orders. They need transactions.")
+    assert "Use Postgres for orders" in repo.titles("search", "order storage")
+
+
+def test_an_exact_name_comes_first_and_absent_words_are_named(repo):
+    repo.node("a.md", "---\nid: OPS-7\ntitle: Dataview\n---\n" + "Other words. " * 50)
+    repo.node("b.md", "# Dataview OPS-7.1 dataview\n" + "Dataview and OPS-7. " * 5)
+    assert repo.titles("search", "dataview")[0] == repo.titles("search", "ops-7")[0] == "Dataview"
+    assert "No node holds the words: helm." in repo.kin("search", "dataview helm").err
 
 
 def test_retired_nodes_leave_default_results(repo):
@@ -160,6 +175,15 @@ def test_context_chooses_its_tier_and_is_never_over_budget(full, tokens, level):
     kinds = re.findall(r"^- \[(\w+)", text, re.MULTILINE)
     assert kinds == sorted(kinds)
     assert tokens < 100 or set(kinds) == {"constraint", "document"}
+
+
+def test_context_puts_blocking_rules_first_shortens_any_script_and_counts_the_rest(repo):
+    repo.node("block.md", "---\ntype: constraint\naction: block\n---\n# " + "不要在发布期间删除数据库" * 5)
+    for number in range(15):
+        repo.node(f"a{number}.md", "---\ntype: constraint\n---\n")
+        repo.node(f"d{number}.md", "---\ntype: decision\n---\n")
+    assert repo.kin("context", "--level", "index").out.splitlines()[1].startswith("- [constraint block] 不要在")
+    assert repo.json("context", "--level", "full")["omitted"] == 5
 
 
 def test_context_quotes_stored_text_as_data(repo):

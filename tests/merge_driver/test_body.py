@@ -3,6 +3,7 @@ import pytest
 from merge_driver.node import merge_node
 from vault.conflicts import resolved
 
+LINUX, MACOS = (f"\nOn {system} run:\n\n```\nmake\n```\n\n- Wait.\n" for system in ("Linux", "macOS"))
 FENCED = "Intro.\n\n```\na = 1\nb = 2\n```\n"
 
 
@@ -16,6 +17,8 @@ FENCED = "Intro.\n\n```\na = 1\nb = 2\n```\n"
         ("Text.\n", "Text. By us.\n", "Text. And them.\n", "Text. And them. By us.\n"),
         ("Text.\n", "Changed.\n", "Text.\n\nMore.\n", "Changed.\n\nMore.\n"),
         ("- a\n\nEnd.\n", "- a\n- c\n- x\n\nEnd.\n", "- a\n- b\n- x\n\nEnd.\n", "- a\n- b\n- x\n- c\n\nEnd.\n"),
+        ("Intro.\n", "Intro.\none\n", "Intro.\none\ntwo\n", "Intro.\none\ntwo\n"),
+        ("Intro.\n", "Intro.\n" + LINUX, "Intro.\n" + MACOS, "Intro.\n" + LINUX + MACOS),
         ("- a\n", "- b\n- a\n", "- c\n- a\n", "- b\n- c\n- a\n"),
         ("Text.\n", "Text.\n\n## Log\n\nUs.\n", "Text.\n\n## Log\n\nThem.\n", "Text.\n\n## Log\n\nThem.\n\nUs.\n"),
         (FENCED, FENCED + "\nUs.\n", FENCED + "\n```\nc\n```\n", FENCED + "\nUs.\n\n```\nc\n```\n"),
@@ -44,6 +47,8 @@ def test_what_git_cannot_merge_by_line(base, ours, theirs, expected):
         ("Text here.\n", "Text here\n", "Text here. More of it.\n"),
         (FENCED, FENCED.replace("a = 1", "a = 3"), FENCED.replace("b = 2", "b = 4")),
         ("```\n- a\n```\n", "```\n- a\n- b\n```\n", "```\n- a\n- c\n```\n"),
+        ("Use Redis.\n\nNever use Mongo.\n", "Use Redis.\n", "Use Redis.\n\nNever use Mongo. It lost our data.\n"),
+        ("- Allowed\n- Forbidden\n", "- Allowed\n", "- Allowed\n- Forbidden\n  - force push\n"),
         ("", "Ours.\n", "Theirs.\n"),
     ],
 )

@@ -52,6 +52,7 @@ def test_changes_that_do_not_contradict_are_both_kept(base, ours, theirs, expect
     ("base", "ours", "theirs"),
     [
         ("x: 1\n", "x: 2\n", ""),
+        ("referent: {path: a, digest: x}\n", "referent: {path: b, digest: x}\n", "referent: {path: a, digest: y}\n"),
         ("", "x: 2\n", "x: 3\n"),
         ("x: [a, b]\n", "x: [c, b]\n", "x: [d, b]\n"),
         ("x: {a: 1}\n", "", "x: {b: 1}\n"),

@@ -78,6 +78,10 @@ def test_inline_tags_count_outside_code_and_links():
     assert read(body).tags == ["one", "two/three"]
 
 
+def test_an_issue_number_in_a_title_is_no_comment():
+    assert read("---\ntitle: Fix #42 and #7 now # a comment\n---\n").title == "Fix #42 and #7 now"
+
+
 def test_values_are_text_as_typed():
     node = read("---\nid: 00123456\ntitle: no\ntags: [2031, no]\ncontent: x\nhandler: y\n---\n")
     assert (node.id, node.title, node.tags, node.problems) == ("00123456", "no", ["2031", "no"], [])

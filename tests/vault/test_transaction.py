@@ -47,6 +47,21 @@ def test_a_crash_at_any_step_leaves_all_of_a_change_or_none(home):
     assert not transaction.is_interrupted("journal")
 
 
+@pytest.mark.parametrize("has_copy", [True, False])
+def test_a_move_survives_a_crash_that_git_clean_follows(home, monkeypatch, has_copy):
+    old, copy = home.write("notes/old", "text"), home.write("copy", "text")
+    move = [
+        Change(str(old), b"text", None),
+        Change(str(old.with_name("new")), None, b"text", copy=str(copy) * has_copy),
+    ]
+    with monkeypatch.context() as patched, pytest.raises(ZeroDivisionError):
+        patched.setattr(transaction, "_finish", lambda _: 1 / 0)
+        transaction.apply(move, "journal")
+    next(old.parent.glob("*.kin-tmp")).unlink()
+    assert bool(transaction.recover("journal")) != has_copy
+    assert os.listdir(old.parent) == ["new" if has_copy else "old"]
+
+
 def test_a_file_edited_meanwhile_stops_the_whole_change(home):
     first, second = home.write("notes/a", "a"), home.write("notes/b", "edited by hand")
     with pytest.raises(KinError, match="changed by someone else"):
