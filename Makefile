@@ -28,7 +28,7 @@ check: lint test ## Run all that CI runs
 docs: install ## Write docs/reference.md from the declared operations
 	$(BIN)/python docs/make_reference.py > docs/reference.md
 
-bench: install ## Time kin in turn with kindex 0.49.0. DATA=folder uses real notes
+bench: dev ## Time kin in turn with kindex 0.49.0. DATA=folder uses real notes
 	$(BIN)/python benchmarks/speed.py $(if $(DATA),--data "$(DATA)") $(ARGS)
 
 clean: ## Remove the environment and every cache

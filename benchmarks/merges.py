@@ -4,6 +4,7 @@ import argparse
 import json
 import lzma
 import re
+from collections import Counter
 from pathlib import Path
 
 from merge_driver.chunks import is_clean, render
@@ -11,15 +12,22 @@ from merge_driver.lines import merge_lines
 from merge_driver.node import merge_node
 
 
-def pieces(text: str) -> set[str]:
+def pieces(text: str) -> Counter[str]:
     """Lines, cut again at every full stop. It shares no code with the driver's idea of a sentence."""
-    return {piece.strip() for piece in re.split(r"(?<=[.!?])[*_\"')]*\s|\n", text)} - {""}
+    return Counter(filter(None, map(str.strip, re.split(r"(?<=[.!?])[*_\"')]*\s|\n", text))))
 
 
 def is_faithful(base: str, ours: str, theirs: str, merged: str) -> bool:
-    """The result holds what both sides kept and what either added, and nothing else."""
-    old, left, right = map(pieces, (base, ours, theirs))
-    return pieces(merged) == (left & right) | (left - old) | (right - old)
+    """Each piece stands in the result as often as the two sides' changes add up to."""
+    old, left, right, result = map(pieces, (base, ours, theirs, merged))
+    for piece in old | left | right | result:
+        our_change, their_change = left[piece] - old[piece], right[piece] - old[piece]
+        allowed = {old[piece] + our_change + their_change}
+        if our_change * their_change > 0:  # They may be one change that both made.
+            allowed.add(old[piece] + max(our_change, their_change, key=abs))
+        if not min(allowed) <= result[piece] <= max(allowed):
+            return False
+    return True
 
 
 def main() -> None:

@@ -60,7 +60,8 @@ def measure(ours: Tool, peer: Tool, source: Path, size: int, options: argparse.N
     import_seconds = load_peer(peer, vault, options.reuse_peer)
     ours.run("init", "--vault", str(vault))
     first = ours.run("search", "first")
-    report(f"first index ({first.megabytes:.0f} MB), against `import`", first.seconds, import_seconds)
+    megabytes = ours.peak_megabytes("search", "first", "--data-dir", str(ours.home / "for-memory"))
+    report(f"first index ({megabytes:.0f} MB), against `import`", first.seconds, import_seconds)
 
     questions = corpus.queries(notes, options.rounds + 1, options.seed)
     shown = random.Random(options.seed).choices(notes, k=options.rounds + 1)

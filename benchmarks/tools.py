@@ -9,6 +9,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
 from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
@@ -19,7 +20,6 @@ PROJECT = Path(__file__).resolve().parent.parent
 @dataclass
 class Run:
     seconds: float
-    megabytes: float
     output: str
 
 
@@ -34,26 +34,31 @@ class Tool:
         # Keeps both programs from taking a checkout above the work folder for their project.
         return kept | {"HOME": str(self.home), "KIN_PROJECT_PATH": str(self.home), "KIN_NO_SCHEDULER_WRITES": "1"}
 
-    def run(self, *arguments: str, allowed: tuple[int, ...] = (0,)) -> Run:
+    def start(self, *arguments: str) -> subprocess.Popen[str]:
         self.home.mkdir(parents=True, exist_ok=True)
-        command = [str(self.environment / "bin" / "kin"), *arguments]
+        command = [self.environment / "bin" / "kin", *arguments]
+        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.Popen(command, cwd=self.home, env=self.variables, text=True, **streams)
+
+    def run(self, *arguments: str) -> Run:
         started = time.perf_counter()
-        with subprocess.Popen(
-            command,
-            cwd=self.home,
-            env=self.variables,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-        ) as process:
-            assert process.stdout is not None
-            output = process.stdout.read().decode()
-            _, status, usage = os.wait4(process.pid, 0)
-            process.returncode = os.waitstatus_to_exitcode(status)
+        process = self.start(*arguments)
+        output, errors = process.communicate()
         seconds = time.perf_counter() - started
-        if process.returncode not in allowed:
-            raise SystemExit(f"{' '.join(command)} exited with {process.returncode}")
-        return Run(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), output)
+        if process.returncode:
+            raise SystemExit(f"{process.args} exited with {process.returncode}: {errors}")
+        return Run(seconds, output)
+
+    def peak_megabytes(self, *arguments: str) -> float:
+        """The resident memory of the command and its workers together, sampled while it runs."""
+        peak = 0
+        with self.start(*arguments) as process, contextlib.suppress(psutil.NoSuchProcess):
+            watched = psutil.Process(process.pid)
+            while process.poll() is None:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    peak = max(peak, sum(member.memory_info().rss for member in (watched, *watched.children())))
+                time.sleep(0.01)
+        return peak / 2**20
 
 
 def time_tool(name: str, calls: list[tuple[Tool, list[dict[str, str]]]]) -> list[list[float]]:

@@ -1,5 +1,6 @@
 """Merging bodies: by line as git does and, where that clashes, by sentence."""
 
+from collections import Counter
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -30,7 +31,7 @@ def merge_body(base: str, ours: str, theirs: str, newline: str = "\n") -> Chunks
     # With a line break before and after, the first and last lines are like any other.
     base, ours, theirs = ("\n" + text.rstrip("\n") + "\n" * bool(text.rstrip("\n")) for text in sides)
     chunks = _merge_prose(base, ours, theirs)
-    if chunks is None:
+    if chunks is None or (is_clean(chunks) and _has_a_stray_copy(base, ours, theirs, render(chunks))):
         return by_line
     if is_clean(chunks):
         chunks = [render(chunks).rstrip("\n") + ending]
@@ -49,6 +50,15 @@ def _merge_prose(base: str, ours: str, theirs: str) -> Chunks | None:
             ours, theirs, by_line = our_rest, their_rest, by_line[:-1]
     chunks = by_line if is_clean(by_line) else _merge_sentences(base, ours, theirs)
     return None if chunks is None else [*chunks, appended]
+
+
+def _has_a_stray_copy(*versions: str) -> bool:
+    """A move is a removal and an addition, so it would undo the other side's removal, or double its move."""
+    base, ours, theirs, merged = (Counter(unit.text.rstrip() for unit in units_of(text)) for text in versions)
+    return any(
+        merged[text] > max(ours[text] + theirs[text] - count, min(ours[text], theirs[text]))
+        for text, count in base.items()
+    )
 
 
 def _either(base: str, ours: str, theirs: str) -> str:

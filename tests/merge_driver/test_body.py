@@ -61,6 +61,10 @@ def test_no_sentence_is_invented(base, ours, theirs):
     )
 
 
+def test_a_move_does_not_undo_a_removal():
+    assert merge_node("- a\n- b\n- c\n", "- B\n- c\n- d\n", "- b\n- c\n- a\n").conflicts == ["content"]
+
+
 def test_markers_enclose_just_the_passage_that_clashes():
     merge = merge_node("- a\n- b\n- c\n", "- A\n- x\n- c\n", "- a\n- y\n- C\n")
     assert merge.text == "- A\n<<<<<<< ours\n- x\n=======\n- y\n>>>>>>> theirs\n- C\n"
