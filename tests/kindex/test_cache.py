@@ -3,6 +3,7 @@ import os
 import random
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -157,7 +158,8 @@ def test_a_large_vault_is_indexed_in_parallel_as_it_is_in_turn(repo):
     for number in range(1100):
         repo.node(f"n{number}.md", f"---\ntags: t{number}\n---\n[[n{number + 1}]] quokka")
     assert json.loads(repo.process(KIN, "status", "--json").out)["edges"] == 1099
-    assert repo.json("doctor")["healthy"]
+    with ThreadPoolExecutor() as threads:  # Among threads, doctor's own rebuild uses no workers.
+        assert threads.submit(repo.json, "doctor").result()["healthy"]
     repo.node("n1100.md", "")
     assert repo.json("status")["edges"] == 1100
 
