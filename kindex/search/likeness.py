@@ -3,7 +3,7 @@
 import json
 from itertools import pairwise
 
-from kindex.cache.analysis import is_unspaced
+from kindex.cache.analysis import is_unspaced, terms_of
 from kindex.cache.cache import Record
 from kindex.cache.keys import plain_words
 from kindex.graph.graph import Graph
@@ -16,6 +16,8 @@ TWIN_LIKENESS = 0.6
 MAX_MENTIONS = 10
 _CHARACTERS_READ = 50_000
 _WORDS_ASKED = 60
+# A node this many times longer is no twin, and is not worth reading.
+_LONGEST_TWIN = 5
 
 
 def near_twins(graph: Graph, text: str) -> list[tuple[Record, float]]:
@@ -23,8 +25,10 @@ def near_twins(graph: Graph, text: str) -> list[tuple[Record, float]]:
     words = _content_words(text)
     terms = [Term(word, 1.0) for word in sorted(words, key=len, reverse=True)[:_WORDS_ASKED]]
     twins = []
+    own, longest = _roots(words), _LONGEST_TWIN * terms_of(text).count(" ") + 20
     for hit in rank(graph, terms, Selection(), limit=8, most_terms=8):
-        own = _roots(words)
+        if hit.record.length > longest:
+            continue
         other = _roots(_content_words(f"{hit.record.title}\n{hit.record.excerpt(0, _CHARACTERS_READ)}"))
         likeness = 2 * len(own & other) / (len(own) + len(other))
         if likeness >= TWIN_LIKENESS:
