@@ -100,12 +100,13 @@ def measure(ours: Tool, peer: Tool, source: Path, size: int, options: argparse.N
         calls = [(side, [arguments(nodes, turn) for turn in range(options.rounds + 1)]) for side, nodes in sides]
         report(f"MCP `{tool}`, server running", *(statistics.median(times[1:]) for times in time_tool(tool, calls)))
 
-    # The same again with the notes as a repository's shared nodes, where a write has more to check.
+    # The same again with the notes as a repository's shared nodes, all in one folder, where a write has more to check.
     subprocess.run(["git", "init", "-q", ours.home], check=True)
     ours.run("config", "set", "--global", "vault", "")
     ours.run("init")
-    shutil.rmtree(vault / "kin")
-    vault.rename(ours.home / ".kin" / "nodes")
+    (ours.home / ".kin" / "nodes").mkdir()
+    for number, note in enumerate(notes):
+        note.rename(ours.home / ".kin" / "nodes" / f"{note.stem[:60]}-{number}.md")
     compare("search", lambda turn: ["search", questions[turn]], where=", in a repository")
     compare("add", lambda turn: ["add", "Later: " + new_text(turn)], where=", in a repository")
 

@@ -10,7 +10,8 @@ _CONTROLS = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
 
 def without_controls(text: str) -> str:
-    return re.sub(_CONTROLS, "\ufffd", text)
+    # Compiling the pattern takes longer than most outputs take to check.
+    return text if text.replace("\n", "").isprintable() else re.sub(_CONTROLS, "\ufffd", text)
 
 
 def with_escaped_controls(json_text: str) -> str:

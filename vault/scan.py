@@ -29,16 +29,16 @@ class Listing(NamedTuple):
 class Folder(NamedTuple):
     path: str  # Empty for the root, else with a closing slash.
     listing: Listing
-    stats: list[os.stat_result]
+    # For each file, a hash of its size, times and inode.
+    stamps: list[int]
     # Changes when any file here does.
     digest: int
     # Why the folder could not be read. Its files are then neither new nor deleted.
     error: str = ""
 
-    def files(self) -> dict[str, os.stat_result]:
-        return {
-            self.path + name.decode(): stat for name, stat in zip(names_in(self.listing.files), self.stats, strict=True)
-        }
+    def files(self) -> dict[str, int]:
+        names = self.listing.files.decode().split("/") if self.listing.files else []
+        return dict(zip([self.path + name for name in names], self.stamps, strict=True))
 
 
 def names_in(joined: bytes) -> list[bytes]:
@@ -84,36 +84,34 @@ def _read_folder(store: Store, path: str, descriptor: int, rules: Rules, listing
         if listing is None or stamp is None or listing.stamp != stamp:
             listing = _list(store, path, descriptor, rules, stamp)
         try:
-            stats = [lstat(name, dir_fd=descriptor) for name in names_in(listing.files)]
+            stamps = [hash(_identity(lstat(name, dir_fd=descriptor))) for name in names_in(listing.files)]
         except FileNotFoundError:
             listing = None  # A file went between the listing and the look at it.
             continue
-        digest = hash((zlib.crc32(path.encode() + listing.files), *map(_identity, stats)))
-        return Folder(path, listing, stats, digest)
+        digest = hash((zlib.crc32(path.encode() + listing.files), *stamps))
+        return Folder(path, listing, stamps, digest)
 
 
 def _list(store: Store, path: str, descriptor: int, rules: Rules, stamp: int | None) -> Listing:
     files: list[str] = []
     folders: list[str] = []
     skipped: list[str] = []
+    # A template folder's rule says nothing of files, and a folder may hold very many.
+    file_rules = tuple(rule for rule in rules if not rule.literal)
     with os.scandir(descriptor) as entries:
         for entry in entries:
             name = entry.name
-            is_folder = entry.is_dir(follow_symlinks=False)
-            if is_hidden(name):
+            if entry.is_file(follow_symlinks=False):
+                if store.holds_nodes_in(name) and not (file_rules and is_ignored(file_rules, path + name)):
+                    (files if name.isascii() or _is_text(name) else skipped).append(name)
+            elif is_hidden(name):
                 continue
-            if not (is_folder or entry.is_symlink() or store.holds_nodes_in(name)):
-                continue
-            if rules and is_ignored(rules, path + name + "/" * is_folder):
-                continue
-            if entry.is_symlink() or not _is_text(name):
+            elif entry.is_dir(follow_symlinks=False) and not is_ignored(rules, f"{path}{name}/"):
+                (folders if _is_text(name) else skipped).append(name)
+            elif entry.is_symlink() and not is_ignored(rules, path + name):
                 skipped.append(name)
-            elif is_folder:
-                folders.append(name)
-            elif entry.is_file():
-                files.append(name)
     return Listing(stamp, *(os.fsencode("/".join(sorted(group))) for group in (files, folders, skipped)))
 
 
 def _is_text(name: str) -> bool:
-    return name.isascii() or not any("\udc80" <= character <= "\udcff" for character in name)
+    return not any("\udc80" <= character <= "\udcff" for character in name)

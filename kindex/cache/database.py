@@ -12,7 +12,7 @@ from kindex.sqlite import CORRUPTION, connect, switch_to_wal
 from vault.store import Store
 
 # Raise this whenever the same files would give other rows: a change to the tables, the reader or the analysis.
-_REVISION = 1
+_REVISION = 2
 # Terms depend on Unicode's tables, and deleting from the index must repeat them exactly.
 VERSION = _REVISION * 1000 + int(unicodedata.unidata_version.replace(".", "")) % 1000
 
@@ -23,7 +23,7 @@ CREATE TABLE nodes(
     created TEXT, expires TEXT, weight REAL, project TEXT, conflicted INT, author TEXT, owner TEXT, title_words TEXT,
     length INT, modified REAL, folder TEXT, stamp INT, content_hash BLOB
 );
-CREATE INDEX nodes_by_folder ON nodes(folder);
+CREATE INDEX nodes_by_folder ON nodes(folder, path, stamp);
 CREATE INDEX nodes_by_id ON nodes(id);
 CREATE INDEX nodes_by_type ON nodes(type);
 CREATE INDEX nodes_by_title ON nodes(title_words);

@@ -1,7 +1,8 @@
 """Bringing the cache's rows into line with the folders that a scan found changed."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import apsw
@@ -42,18 +43,7 @@ def update(
             rows.delete(database, number)
         database.execute("DELETE FROM folders WHERE path = ?", (path,))
 
-    pending = []
-    for folder in changed:
-        query = "SELECT path, number, stamp, content_hash FROM nodes WHERE folder = ?"
-        stored: dict[str, Any] = {str(path): rest for path, *rest in database.execute(query, (folder.path,))}
-        for path, stat in folder.files().items():
-            number, old_stamp, old_hash = stored.pop(path, (None, None, None))
-            stamp = stamp_of(stat, scanned_at)
-            if stamp is None or stamp != old_stamp:
-                pending.append(_File(store, folder.path, path, stat.st_mtime, stamp, number, old_hash))
-        for number, _, _ in stored.values():
-            rows.delete(database, number)
-
+    pending = [file for folder in changed for file in _changed_files(database, store, folder, scanned_at)]
     faulty = []
     unsettled = set()  # Folders that the next scan must look into, even if they seem the same.
     for reading, file in zip(map_in_order(_read, pending), progress(pending, "Indexing"), strict=True):
@@ -66,6 +56,23 @@ def update(
         digest = None if folder.path in unsettled else folder.digest
         database.execute("REPLACE INTO folders VALUES(?, ?, ?, ?, ?, ?)", (folder.path, digest, *folder.listing))
     return faulty
+
+
+def _changed_files(database: apsw.Connection, store: Store, folder: Folder, scanned_at: int) -> Iterator[_File]:
+    """The files of a folder that need reading. Those that it no longer has are deleted on the way."""
+    stamps = folder.files()
+    stored: Any = database.execute("SELECT path, stamp FROM nodes WHERE folder = ?", (folder.path,)).fetchall()
+    for path in sorted({path for path, _ in stamps.items() ^ set(stored)}):
+        known: Any = database.execute("SELECT number, content_hash FROM nodes WHERE path = ?", (path,)).get
+        number, content_hash = known or (None, None)
+        try:
+            stat = os.lstat(store.file(path)) if path in stamps else None
+        except FileNotFoundError:
+            stat = None
+        if stat:
+            yield _File(store, folder.path, path, stat.st_mtime, stamp_of(stat, scanned_at), number, content_hash)
+        elif number is not None:
+            rows.delete(database, number)
 
 
 def _read(file: _File) -> _Reading:
