@@ -17,12 +17,11 @@ flag is repeated. Every command takes these flags after its name:
 
 def row(parameter: Parameter, has_tool: bool) -> str:
     spec = parameter.spec
-    name = f"--{parameter.cli_name}" if spec.place == "option" else parameter.cli_name.upper().replace("-", "_")
-    text = spec.help + (f" One of: {', '.join(parameter.choices)}." if parameter.choices else "")
+    text = parameter.help_with_choices
     if parameter.default is not REQUIRED and parameter.default:
         text += f" Default: {parameter.default}."
     text += " `-` reads standard input." * spec.stdin
-    cells = ["" if spec.only == "mcp" else f"`{name}`"]
+    cells = ["" if spec.only == "mcp" else f"`{parameter.cli_label}`"]
     cells += ["" if spec.only == "cli" else f"`{parameter.name}`"] * has_tool
     return f"| {' | '.join([*cells, text])} |"
 

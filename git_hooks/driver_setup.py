@@ -28,8 +28,8 @@ def driver_command() -> str:
     )
 
 
-def registered_command(folder: str, *, for_all: bool = False) -> str:
-    return git_text(folder, "config", *(["--global"] if for_all else []), "--get", _DRIVER_KEY)
+def registered_command(folder: str) -> str:
+    return git_text(folder, "config", "--get", _DRIVER_KEY)
 
 
 def is_registered(repository: Repository) -> bool:
@@ -54,6 +54,6 @@ def register(folder: str, *, for_all: bool = False) -> None:
     run_git(folder, "config", scope, "merge.kindex.name", "Kindex nodes, merged field by field")
 
 
-def unregister(folder: str, *, for_all: bool = False) -> bool:
+def unregister(folder: str, *, for_all: bool = False) -> None:
     scope = "--global" if for_all else "--local"
-    return run_git(folder, "config", scope, "--remove-section", "merge.kindex", check=False).returncode == 0
+    run_git(folder, "config", scope, "--remove-section", "merge.kindex", check=False)

@@ -12,7 +12,7 @@ def main() -> None:
     parser.add_argument("--version", action="version", version=f"kin-mcp {__version__} (Kindex)")
     for parameter in COMMON:
         if parameter.name != "json":
-            parser.add_argument(f"--{parameter.cli_name}", help=parameter.spec.help)
+            parser.add_argument(parameter.cli_label, help=parameter.spec.help)
     options = vars(parser.parse_args())
 
     from mcp_server.server import serve  # The SDK takes a second to load, which --help need not wait for.

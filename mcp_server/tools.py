@@ -62,18 +62,20 @@ def call(name: str, arguments: dict[str, Any], options: dict[str, str | None]) -
         operation = BY_TOOL[name].load()
         values = _bind(operation, arguments)
         workspace = Workspace(**options | {"project_path": values.pop("project_path", None) or options["project_path"]})
-        text = operation.render(operation(workspace, **values), str)
+        text = _quoted(operation, operation.render(operation(workspace, **values), str))
         is_error = False
     except Exception as error:  # noqa: BLE001 - the front end's edge
-        text, is_error = explain(error)[0], True
-    # Whatever is read may hold a stranger's text. `context` has delimited its own, within its budget.
-    if not is_error and operation.effect == "reads" and name != "context":
-        text = quoting.as_data(_bounded(text))
-    elif is_error or name != "context":
-        text = quoting.defused(_bounded(text))
+        text, is_error = quoting.defused(_bounded(explain(error)[0])), True
     notices = [f"Note: {quoting.defused(notice)}" for notice in workspace.notices] if workspace else []
     blocks = [text, *(["\n".join(notices)] if notices else [])]
     return types.CallToolResult(content=[types.TextContent(text=block) for block in blocks], is_error=is_error)
+
+
+def _quoted(operation: Operation[..., Any], text: str) -> str:
+    """Whatever is read may hold a stranger's text."""
+    if operation.self_delimited:
+        return text
+    return (quoting.as_data if operation.effect == "reads" else quoting.defused)(_bounded(text))
 
 
 def _bind(operation: Operation[..., Any], arguments: dict[str, Any]) -> dict[str, Any]:

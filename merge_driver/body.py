@@ -4,7 +4,18 @@ from collections import Counter
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from merge_driver.chunks import Chunks, Clash, common_ends, is_clean, narrowed, newer, render, with_newline
+from merge_driver.chunks import (
+    Chunks,
+    Clash,
+    are_compatible,
+    common_ends,
+    each_side,
+    is_clean,
+    narrowed,
+    newer,
+    render,
+    with_newline,
+)
 from merge_driver.lines import merge_lines
 from merge_driver.sentences import Unit, units_of
 from vault.markdown import outline
@@ -87,8 +98,7 @@ def _merge_sentences(base: str, ours: str, theirs: str) -> Chunks | None:
     chunks = _on_whole_lines([*chunks, _source(original[position:]), ending])
     # Two sound edits can still join into a sentence that neither side wrote, as when one removes a full stop.
     written = {unit.text for unit in our_units + their_units}
-    for side in (1, 2):
-        text = "".join(chunk if isinstance(chunk, str) else chunk[side] for chunk in chunks)
+    for text in each_side(chunks):
         if any(unit.text not in written and not unit.is_code for unit in units_of(text)):
             return None
     return chunks
@@ -153,7 +163,7 @@ def _settle(original: list[Unit], group: list[_Edit], start: int, end: int) -> C
         return units + original[position:end]
 
     base, ours, theirs = original[start:end], version(True), version(False)
-    if ours == theirs or base in (ours, theirs):
+    if are_compatible(base, ours, theirs):
         return [_source(newer(base, ours, theirs))]
     if not base and (start == len(original) or (_are_list_items(ours) and _are_list_items(theirs))):
         return [_both(ours, theirs)]

@@ -18,6 +18,12 @@ def is_clean(chunks: Chunks) -> bool:
     return not any(isinstance(chunk, Clash) for chunk in chunks)
 
 
+def each_side(chunks: Chunks) -> tuple[str, str]:
+    """The text if ours won every clash, and if theirs did."""
+    clashes = [chunk if isinstance(chunk, Clash) else Clash(chunk, chunk, chunk) for chunk in chunks]
+    return "".join(clash.ours for clash in clashes), "".join(clash.theirs for clash in clashes)
+
+
 def are_compatible(base: T, ours: T, theirs: T) -> bool:
     """At most one side changed it, or both did alike."""
     return ours == theirs or base in (ours, theirs)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from merge_driver.chunks import Chunks, Clash, are_compatible, is_clean, newer, render, with_newline
+from merge_driver.chunks import Chunks, Clash, are_compatible, each_side, is_clean, newer, render, with_newline
 from merge_driver.header import MergedHeader, merge_header
 from merge_driver.lines import merge_lines
 from merge_driver.values import identity
@@ -84,7 +84,7 @@ def _written_id(document: Document) -> str:
 
 def _require_readable(header: MergedHeader) -> None:
     """An anchor in one key and its alias in another can be parted by a merge of single keys."""
-    text = "".join(chunk if isinstance(chunk, str) else chunk.ours for chunk in header.chunks)
+    text, _ = each_side(header.chunks)
     if _meaning(parse_mapping(text).mapping) != _meaning(header.values):
         raise YamlError(0, "the merged keys read otherwise together")
 

@@ -7,12 +7,12 @@ theirs did. Where the two are equal, nothing clashed. None stands for an absent 
 from collections.abc import Hashable
 from typing import TypeAlias
 
-from merge_driver.chunks import are_compatible, newer
+from merge_driver.chunks import are_compatible, each_side, newer
 from vault.edges import read_edges, write_edge
 from vault.names import clean_tags, fold, link_identity
 from vault.node import Edge, Value
 from vault.reader import members
-from vault.schema import EDGE_TYPES, SET_KEYS
+from vault.schema import EDGE_KEYS, EDGE_TYPES, SET_KEYS
 
 Maybe: TypeAlias = Value | None
 Outcome: TypeAlias = tuple[Maybe, Maybe]
@@ -58,11 +58,7 @@ def _is_rewritten_and_removed(base: Maybe, ours: Maybe, theirs: Maybe) -> bool:
 def _merge_texts(base: str, ours: str, theirs: str) -> Outcome:
     from merge_driver.body import merge_body
 
-    chunks = merge_body(base, ours, theirs)
-    our_view, their_view = (
-        "".join(chunk if isinstance(chunk, str) else chunk[side] for chunk in chunks) for side in (1, 2)
-    )
-    return our_view, their_view
+    return each_side(merge_body(base, ours, theirs))
 
 
 def _merge_mappings(base: dict[str, Value], ours: dict[str, Value], theirs: dict[str, Value]) -> Outcome:
@@ -87,7 +83,7 @@ def _merge_lists(base: list[Value], ours: list[Value], theirs: list[Value]) -> O
 
 def identity(key: str, member: Value) -> Hashable:
     """What makes two members of a set the same member."""
-    if (key in EDGE_TYPES or key == "links") and (edges := read_edges(key, member)):
+    if key in EDGE_KEYS and (edges := read_edges(key, member)):
         return tuple((edge.type, edge.incoming, link_identity(edge.target)) for edge in edges)
     if key in ("tags", "aliases") and isinstance(member, str):
         return fold(member.lstrip("#") if key == "tags" else member)
@@ -140,8 +136,7 @@ def _order(base: list[Hashable], ours: list[Hashable], theirs: list[Hashable]) -
 def _merge_member(key: str, base: Maybe, ours: Value, theirs: Value) -> Outcome:
     if are_compatible(base, ours, theirs):
         return _agreed(newer(base, ours, theirs))
-    is_edge = key in EDGE_TYPES or key == "links"
-    our_edges, their_edges = (read_edges(key, member) if is_edge else None for member in (ours, theirs))
+    our_edges, their_edges = (read_edges(key, member) if key in EDGE_KEYS else None for member in (ours, theirs))
     if not our_edges or not their_edges:
         return _agreed(min(ours, theirs, key=repr))  # Two spellings of one tag or alias.
     our_edge, their_edge = our_edges[0], their_edges[0]

@@ -1,12 +1,11 @@
 """Reading and changing one YAML config file."""
 
-import contextlib
-import json
 import os
 import zlib
 
 from vault import files
 from vault.errors import KinError
+from vault.memo import remembered
 from vault.node import Header, Value
 from vault.schema import MAX_HEADER_BYTES
 
@@ -18,26 +17,16 @@ class UnreadableConfig(KinError):
         self.reason = reason
 
 
-def read_config(path: str, memo_folder: str | None = None) -> Header:
+def read_config(path: str, memo_folder: str) -> Header:
     """The file's values, all as text. An absent file is empty.
 
-    Loading the YAML library takes a sixth of a search, so with `memo_folder` the result is kept
-    there as JSON, beside the text that it came from.
+    Loading the YAML library takes a sixth of a search, so the result is kept in `memo_folder`.
     """
     text = _text(path)
     if not text.strip():
         return {}
-    memo = os.path.join(memo_folder, f"{zlib.crc32(os.fsencode(path)):08x}.json") if memo_folder else None
-    if memo:
-        with contextlib.suppress(OSError, ValueError, TypeError):
-            remembered_text, remembered = json.loads(files.read_bytes(memo) or b"")
-            if remembered_text == text:
-                return dict(remembered)
-    values = parse_config(text, path)
-    if memo:
-        with contextlib.suppress(OSError):  # A read-only home is only slower.
-            files.replace(memo, json.dumps([text, values]).encode(), 0o600, durable=False)
-    return values
+    memo = os.path.join(memo_folder, f"{zlib.crc32(os.fsencode(path)):08x}.json")
+    return dict(remembered(memo, text, lambda: parse_config(text, path)))
 
 
 def parse_config(text: str, path: str) -> Header:

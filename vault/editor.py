@@ -187,7 +187,7 @@ class NodeEditor:
             self.add_edge(wanted)
 
     def _map_edge_members(self, change: Callable[[str, Value], list[Value]]) -> None:
-        for key in (*schema.EDGE_TYPES, "links"):
+        for key in schema.EDGE_KEYS:
             if key in self.node.fields:
                 self._map_members(key, functools.partial(change, key))
 

@@ -98,7 +98,7 @@ class _Reader:
             self.fields[key] = as_list(self.fields.get(key, [])) + members(key, entry.value)
         elif key in (None, "id", "title") or members("", entry.value):
             self.fields[key or entry.key] = entry.value
-        if key in schema.EDGE_TYPES or key == "links":
+        if key in schema.EDGE_KEYS:
             self.take_declared_edges(key, entry)
         else:
             for text in texts_in(entry.value):
@@ -125,7 +125,9 @@ class _Reader:
     def check_for_conflicts(self) -> None:
         text, body = self.document.text, self.document.body
         conflicts = list(islice(find_conflicts(text), _MOST_CONFLICTS))
-        code = markdown.outline(body, thorough=True).code_blocks if conflicts else []
+        if not conflicts:
+            return
+        code = markdown.outline(body, thorough=True).code_blocks
         # Code blocks are placed by the body's bytes.
         position, offset, line = 0, -len(text[: len(text) - len(body)].encode()), 1
         for conflict in conflicts:

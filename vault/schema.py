@@ -29,6 +29,8 @@ EDGE_TYPES = (
     "relates_to", "answers", "contradicts", "implements", "depends_on", "spawned_from",
     "supersedes", "exemplifies", "context_of", "blocks",
 )  # fmt: skip
+# The keys that hold declared edges.
+EDGE_KEYS = (*EDGE_TYPES, "links")
 
 _COMMON_STATUSES = ("active", "archived", "superseded", "deprecated", "open-question")
 _OWN_STATUSES = {
@@ -50,7 +52,7 @@ RESERVED_KEYS = (
     "subject", "predicate", "object",
     "primer", "boundary", "permissions",
     "project", "focus", "remaining",
-    *EDGE_TYPES, "links",
+    *EDGE_KEYS,
 )  # fmt: skip
 _SPELLINGS = {key: key for key in RESERVED_KEYS} | {
     "tag": "tags", "domains": "tags", "alias": "aliases", "aka": "aliases",
@@ -59,7 +61,7 @@ _SPELLINGS = {key: key for key in RESERVED_KEYS} | {
 # Keys whose values are sets: order carries no meaning, and a lone value is a set of one.
 SET_KEYS = frozenset({
     "tags", "aliases", "paths", "files", "forbid", "require_change", "attention_triggers",
-    "remaining", "links", *EDGE_TYPES,
+    "remaining", *EDGE_KEYS,
 })  # fmt: skip
 
 

@@ -110,11 +110,9 @@ class Cache:
         """Match the files as they are now, then hold that view until the next refresh."""
         try:
             try:
-                self._database = self._database or (open_on_disk(self.file) if self.file else open_in_memory())
                 self._refresh(progress)
             except CORRUPTION:
                 self.discard()
-                self._database = open_on_disk(self.file) if self.file else open_in_memory()
                 self._refresh(progress)
         except UNWRITABLE:
             self.close()
@@ -122,7 +120,7 @@ class Cache:
             self._refresh(progress)
 
     def _refresh(self, progress: "Progress") -> None:
-        database = self.database
+        database = self._database = self._database or (open_on_disk(self.file) if self.file else open_in_memory())
         self.release()
         database.execute("BEGIN")
         version = database.pragma("data_version")
@@ -178,9 +176,8 @@ class Cache:
     def records(self, clause: str = "", bindings: Sequence[Any] = ()) -> list[Record]:
         return [Record(self, *row) for row in self.rows(f"SELECT {RECORD_COLUMNS} FROM nodes {clause}", *bindings)]
 
-    def holders(self, phrase: str) -> int:
-        """How many nodes hold these terms in a row."""
-        return int(self.rows("SELECT count(*) FROM terms WHERE terms MATCH ?", f'"{phrase}"')[0][0])
+    def record(self, number: int) -> Record:
+        return self.records("WHERE number = ?", [number])[0]
 
     def positions(self, expressions: list[str], numbers: str) -> dict[int, list[list[list[int]]]]:
         """Where each phrase stands in each column, for the nodes in the JSON list `numbers`."""

@@ -5,11 +5,13 @@ A property test holds the two to the same result.
 """
 
 import re
+import sys
 from typing import Annotated, Any, NamedTuple
 
 from kindex.operations.catalog import BY_COMMAND, GROUPS, Entry
 from kindex.operations.declaration import REQUIRED, Param, Parameter, parameters_of
 from vault.errors import UsageError
+from vault.schema import MAX_FILE_BYTES
 
 
 def _common(
@@ -52,9 +54,7 @@ def normalised(argv: list[str]) -> tuple[Entry | None, list[str]]:
         command = f"{command} {action or GROUPS[command][1]}"
     if not (entry := BY_COMMAND.get(command)) or " " in argv[0]:
         return None, argv
-    valued = {
-        f"--{known.cli_name}" for known in parameters(entry) if known.spec.place == "option" and known.kind is not bool
-    }
+    valued = {known.cli_label for known in parameters(entry) if known.spec.place == "option" and known.kind is not bool}
     flags: list[str] = []
     words: list[str] = []
     remaining = iter(rest)
@@ -77,7 +77,7 @@ def bind(entry: Entry, line: list[str]) -> Invocation | None:
     """None if the normalised line asks for help or has a mistake in its shape."""
     divider = line.index("--")
     known = parameters(entry)
-    options = {f"--{parameter.cli_name}": parameter for parameter in known if parameter.spec.place == "option"}
+    options = {parameter.cli_label: parameter for parameter in known if parameter.spec.place == "option"}
     raw: dict[str, Any] = {}
     for flag in line[len(entry.command.split()) : divider]:
         name, equals, value = flag.partition("=")
@@ -107,7 +107,7 @@ def invocation(entry: Entry, raw: dict[str, Any]) -> Invocation:
     """From what either parser found: strings, lists of strings, and True for a switch."""
     values = {}
     for parameter in parameters(entry):
-        label = f"--{parameter.cli_name}" if parameter.spec.place == "option" else parameter.cli_name.upper()
+        label = parameter.cli_label
         if (given := raw.get(parameter.name)) is None:
             continue
         if parameter.kind is list:
@@ -121,10 +121,6 @@ def invocation(entry: Entry, raw: dict[str, Any]) -> Invocation:
 
 def with_standard_input(call: Invocation) -> Invocation:
     """Read the value that was given as `-`, or the text that was left out while input is piped."""
-    import sys
-
-    from vault.schema import MAX_FILE_BYTES
-
     values = dict(call.values)
     for parameter in parameters(call.entry):
         is_missing = parameter.default is REQUIRED and parameter.name not in values

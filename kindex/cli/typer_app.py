@@ -69,8 +69,7 @@ def _command(entry: Entry, accept: Callable[[Entry, dict[str, Any]], None]) -> C
 def _declared(parameter: Parameter) -> inspect.Parameter:
     """Typer is told that every value is a string, so that one coercion serves all front ends."""
     spec = parameter.spec
-    text = spec.help + (f" One of: {', '.join(parameter.choices)}." if parameter.choices else "")
-    text += " Use - for standard input." * spec.stdin
+    text = parameter.help_with_choices + " Use - for standard input." * spec.stdin
     shown: dict[str, Any] = {
         "help": text,
         "show_default": str(parameter.default) if parameter.default not in (REQUIRED, None, "", (), 0) else False,
@@ -79,11 +78,9 @@ def _declared(parameter: Parameter) -> inspect.Parameter:
     if spec.place == "option":
         kinds = {int: "N", float: "NUMBER", list: "A,B", str: "TEXT"}
         panel = "Common options" if parameter in COMMON else None
-        info = typer.Option(
-            f"--{parameter.cli_name}", metavar=kinds.get(parameter.kind), rich_help_panel=panel, **shown
-        )
+        info = typer.Option(parameter.cli_label, metavar=kinds.get(parameter.kind), rich_help_panel=panel, **shown)
     else:
-        info = typer.Argument(metavar=parameter.cli_name.upper().replace("-", "_"), **shown)
+        info = typer.Argument(metavar=parameter.cli_label, **shown)
     several = parameter.kind is list or spec.place == "words"
     kind: Any = bool if parameter.kind is bool else (list[str] if several else str) | None
     default = inspect.Parameter.empty if is_required(parameter) else False if parameter.kind is bool else None
@@ -100,7 +97,6 @@ def _completer(parameter: Parameter) -> Callable[..., Any] | None:
 
 def _complete_node(incomplete: str) -> list[tuple[str, str]]:
     from kindex.graph.selection import Selection
-    from kindex.quoting import without_controls
     from kindex.workspace import Workspace
     from vault.errors import KinError
 
@@ -112,7 +108,5 @@ def _complete_node(incomplete: str) -> list[tuple[str, str]]:
     except (KinError, OSError):
         return []
     # A title is a cloned repository's text, and some shells evaluate what they are offered.
-    plain = [
-        (record.id, "".join(c if c.isalnum() else " " for c in without_controls(record.title))) for record in records
-    ]
+    plain = [(record.id, "".join(c if c.isalnum() else " " for c in record.title)) for record in records]
     return [(node_id, " ".join(title.split())[:60]) for node_id, title in plain]

@@ -1,6 +1,5 @@
 """Counting the whole graph."""
 
-import contextlib
 import json
 from typing import NamedTuple
 
@@ -8,8 +7,8 @@ from kindex.cache.cache import Record
 from kindex.graph.graph import Graph
 from kindex.graph.links import every_link
 from kindex.graph.selection import Scope, Selection
-from vault import files
 from vault.dates import today
+from vault.memo import remembered
 
 
 class Census(NamedTuple):
@@ -32,14 +31,7 @@ def take_census(graph: Graph, scope: Scope) -> Census:
     if None in fingerprints:
         return _count(graph, scope)
     memo, key = f"{graph.caches[0].file}.census", [fingerprints, scope, today()]
-    with contextlib.suppress(OSError, ValueError, TypeError):
-        remembered_key, remembered = json.loads(files.read_bytes(memo) or b"")
-        if remembered_key == key:
-            return Census(*remembered)
-    census = _count(graph, scope)
-    with contextlib.suppress(OSError):
-        files.replace(memo, json.dumps([key, census]).encode(), 0o600, durable=False)
-    return census
+    return Census(*remembered(memo, key, lambda: _count(graph, scope)))
 
 
 def _count(graph: Graph, scope: Scope) -> Census:

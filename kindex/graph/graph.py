@@ -15,6 +15,7 @@ class Graph:
         self.caches = caches
         self._named: dict[str, list[tuple[int, Record]]] = {}
         self._has_every_name = False
+        self._holders: dict[str, dict[Cache, int]] = {}
 
     def select(self, selection: Selection, limit: int = -1) -> list[Record]:
         """The most recently changed first."""
@@ -42,11 +43,22 @@ class Graph:
         """The nodes that go by a folded name, each with the kind of name that it is to them."""
         if name not in self._named and not self._has_every_name:
             self._named[name] = [
-                (kind, cache.records("WHERE number = ?", [number])[0])
+                (kind, cache.record(number))
                 for cache in self.caches
                 for kind, number in cache.rows("SELECT kind, node FROM names WHERE name = ?", name)
             ]
         return self._named.get(name, [])
+
+    def called(self, name: str, *kinds: int) -> list[Record]:
+        """The nodes to which a folded name is one of these kinds of name."""
+        return [record for kind, record in self.named(name) if kind in kinds]
+
+    def holders(self, phrase: str) -> dict[Cache, int]:
+        """How many nodes of each store hold these terms in a row."""
+        if phrase not in self._holders:
+            query = "SELECT count(*) FROM terms WHERE terms MATCH ?"
+            self._holders[phrase] = {cache: cache.rows(query, f'"{phrase}"')[0][0] for cache in self.caches}
+        return self._holders[phrase]
 
     def load_everything(self) -> dict[Cache, dict[int, Record]]:
         """Every record by its number. Afterwards `named` needs no query, for work on all links at once."""

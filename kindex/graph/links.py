@@ -56,12 +56,9 @@ def candidates(graph: Graph, target: str, store: Store, path: str) -> list[Recor
 def _matches(graph: Graph, target: str, store: Store, path: str) -> Iterator[tuple[float, Record]]:
     name = fold(without_extension(target))
     names_a_file = len(without_extension(target)) < len(target)
-    for kind, record in graph.named(link_identity(target)):
-        if kind == BY_ID:
-            yield BY_ID, record
-    for kind, record in graph.named(name.rpartition("/")[2]):
-        if kind != BY_FILE:
-            continue
+    for record in graph.called(link_identity(target), BY_ID):
+        yield BY_ID, record
+    for record in graph.called(name.rpartition("/")[2], BY_FILE):
         same_store = record.cache.store.root == store.root
         whole = fold(without_extension(record.path))
         if same_store and whole == posixpath.normpath(posixpath.join(fold(posixpath.dirname(path)), name)):
@@ -80,7 +77,7 @@ def _matches(graph: Graph, target: str, store: Store, path: str) -> Iterator[tup
         words = name.split("-")[-5:]
         for ending in ("-".join(words[start:]) for start in range(1, len(words))):
             if not ending.replace("-", "").isdigit():
-                yield from ((_BY_WRITTEN_ID, record) for kind, record in graph.named(ending) if kind == BY_ID)
+                yield from ((_BY_WRITTEN_ID, record) for record in graph.called(ending, BY_ID))
 
 
 def resolve(graph: Graph, target: str, store: Store, path: str) -> Record | None:
@@ -93,8 +90,8 @@ def held_by(graph: Graph, record: Record, limit: int = -1) -> list[Link]:
 
 def naming(graph: Graph, record: Record) -> list[Link]:
     """The edges in other files that name this node."""
-    node = record.node()
-    words = json.dumps([last_word(name) for name in (node.id, record.path, node.title, *node.aliases)])
+    _, aliases, _, _ = record.header()
+    words = json.dumps([last_word(name) for name in (record.id, record.path, record.title, *aliases)])
     query = (
         f"SELECT {RECORD_COLUMNS}, {EDGE_COLUMNS} FROM edges CROSS JOIN nodes ON node = number"
         " WHERE last_word IN (SELECT value FROM json_each(?)) ORDER BY path, position"
@@ -148,7 +145,7 @@ def link_name(graph: Graph, record: Record, path: str | None = None) -> str:
     if any(character in path for character in "[]|#"):
         return record.id
     name = stem(path)
-    others = [other for kind, other in graph.named(fold(name)) if kind in (BY_ID, BY_FILE) and other != record]
+    others = [other for other in graph.called(fold(name), BY_ID, BY_FILE) if other != record]
     if record.store.shared:
         others = [other for other in others if other.store.shared]
     if not others or link_identity(name) == fold(record.id):

@@ -167,8 +167,8 @@ def add(
 
 def _identical(workspace: Workspace, store: Store, audience: str, fields: Header, body: str) -> Record | None:
     """A live node on the same side of the sharing line that says the same, and has every field asked for."""
-    for kind, record in workspace.graph.named(fold(str(fields["title"]))):
-        if kind != BY_TITLE or not record.live or (record.store.shared, record.audience) != (store.shared, audience):
+    for record in workspace.graph.called(fold(str(fields["title"])), BY_TITLE):
+        if not record.live or (record.store.shared, record.audience) != (store.shared, audience):
             continue
         node = record.node()
         held = node.fields | {"type": node.type, "title": node.title, "expires": node.expires}

@@ -89,8 +89,8 @@ def set_audience(
 
 def _move(changes: Changeset, record: Record, store: Store) -> NodeEditor:
     editor = changes.open(record)
-    for kind, twin in changes.workspace.graph.named(fold(record.id)):
-        if kind == BY_ID and twin != record:
+    for twin in changes.workspace.graph.called(fold(record.id), BY_ID):
+        if twin != record:
             raise KinError(f"The id {record.id} is also in {twin.file}.", "Give one of them a new id first.")
     if record.path.lower().endswith(".yaml"):  # A vault holds only Markdown.
         editor.convert_to_markdown()

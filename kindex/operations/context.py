@@ -62,7 +62,7 @@ def _render(result: Context, _: ShowPath) -> str:
     return result["text"]
 
 
-@operation(_render, wants_json=lambda arguments: arguments.get("format") == "json")
+@operation(_render, wants_json=lambda arguments: arguments.get("format") == "json", self_delimited=True)
 def context(
     workspace: Workspace,
     *,

@@ -51,6 +51,15 @@ class Parameter(NamedTuple):
     def cli_name(self) -> str:
         return self.spec.flag or self.name.replace("_", "-")
 
+    @property
+    def cli_label(self) -> str:
+        """As help and errors name it: `--top-k`, or `NODE_ID`."""
+        return f"--{self.cli_name}" if self.spec.place == "option" else self.cli_name.upper().replace("-", "_")
+
+    @property
+    def help_with_choices(self) -> str:
+        return self.spec.help + (f" One of: {', '.join(self.choices)}." if self.choices else "")
+
     def coerce(self, raw: object, label: str) -> Any:
         """`raw` in this parameter's type. Command lines give strings, and agents often do too."""
         if self.kind is list:
@@ -126,6 +135,7 @@ class Operation(Generic[P, R]):
         locked: bool,
         failed: Callable[[R], bool] | None,
         wants_json: Callable[[Mapping[str, Any]], bool] | None,
+        self_delimited: bool,
     ) -> None:
         self.function = function
         self.render = render
@@ -133,14 +143,16 @@ class Operation(Generic[P, R]):
         self.locked = locked
         self.failed = failed
         self.wants_json = wants_json
+        self.self_delimited = self_delimited
         self.__doc__ = function.__doc__
+        self._parameters = parameters_of(function)
 
     @property
     def help(self) -> str:
         return "\n\n".join(" ".join(paragraph.split()) for paragraph in (self.__doc__ or "").split("\n\n"))
 
     def parameters(self, front_end: Literal["cli", "mcp"]) -> list[Parameter]:
-        return [parameter for parameter in parameters_of(self.function) if parameter.spec.only in (None, front_end)]
+        return [parameter for parameter in self._parameters if parameter.spec.only in (None, front_end)]
 
     def __call__(self, workspace: Workspace, /, *args: P.args, **kwargs: P.kwargs) -> R:
         with workspace.session(), workspace.locked() if self.locked else contextlib.nullcontext():
@@ -161,15 +173,25 @@ def operation(
     locked: bool | None = None,
     failed: Callable[[R], bool] | None = None,
     wants_json: Callable[[Mapping[str, Any]], bool] | None = None,
+    self_delimited: bool = False,
 ) -> Callable[[Callable[Concatenate[Workspace, P], R]], Operation[P, R]]:
     """Declare an operation.
 
     `render` gives its result as text. One that writes runs under the write lock, unless `locked`
     says otherwise. `failed` tells a result that is a bad verdict, for exit status 1. `wants_json`
-    tells from the arguments that the result is to be shown as JSON.
+    tells from the arguments that the result is to be shown as JSON. A `self_delimited` text is
+    quoted as data already, and within a budget that nothing may be added to.
     """
 
     def declare(function: Callable[Concatenate[Workspace, P], R]) -> Operation[P, R]:
-        return Operation(function, render, effect, effect != "reads" if locked is None else locked, failed, wants_json)
+        return Operation(
+            function,
+            render,
+            effect,
+            effect != "reads" if locked is None else locked,
+            failed,
+            wants_json,
+            self_delimited,
+        )
 
     return declare

@@ -100,7 +100,7 @@ def cache_fault(workspace: Workspace, cache: Cache) -> str | None:
         # This runs FTS5's own check of its index too.
         if cache.rows("PRAGMA integrity_check") != [("ok",)]:
             return "is corrupt"
-        if cache.unreadable_folders or cache.problems("message LIKE 'The file cannot be read%'", 1):
+        if cache.unreadable_folders or cache.records("WHERE content_hash IS NULL LIMIT 1"):
             return None  # It rightly holds what can no longer be read, which a rebuild would lose.
         rebuilt.refresh(workspace.progress)
         return (

@@ -17,7 +17,7 @@ from vault.dates import today
 from vault.document import decode
 from vault.editor import NodeEditor
 from vault.errors import KinError, UsageError
-from vault.names import clean_tags, fold, split_tags
+from vault.names import clean_tags, fold, split_tags, stem
 from vault.node import Node, field_changes
 from vault.schema import RETIRED_STATUSES
 
@@ -78,9 +78,7 @@ def _retitle(workspace: Workspace, record: Record, editor: NodeEditor, title: st
     editor.set("title", title)
     # Links that go by the old title would break. As an alias it keeps them, and no other file changes.
     if any(fold(link.edge.target) == fold(old_title) for link in naming(workspace.graph, record)):
-        known = {
-            fold(name) for name in (*editor.node.aliases, title, os.path.splitext(os.path.basename(record.path))[0])
-        }
+        known = {fold(name) for name in (*editor.node.aliases, title, stem(record.path))}
         if fold(old_title) not in known:
             editor.add_members("aliases", [old_title])
 

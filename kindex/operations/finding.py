@@ -33,20 +33,18 @@ def _named(workspace: Workspace, name: str) -> list[Record]:
     graph = workspace.graph
     name = name[2:-2].partition("|")[0] if name.startswith("[[") and name.endswith("]]") else name
 
-    def by(kind: int, key: str) -> list[Record]:
-        return [record for other, record in graph.named(key) if other == kind]
-
-    if found := by(BY_ID, fold(name)):
+    if found := graph.called(fold(name), BY_ID):
         return found
     if without_extension(name) != name:
         folders = (os.getcwd(), workspace.project.start, workspace.project.top, *(s.root for s in workspace.stores))
         for folder in folders:
             if found := graph.at_file(os.path.realpath(os.path.join(folder, os.path.expanduser(name)))):
                 return found
-    if found := by(BY_TITLE, fold(name)) or by(BY_ALIAS, fold(name)) or by(BY_FILE, fold(without_extension(name))):
-        # A replacement often keeps the title of what it superseded.
-        return [record for record in found if record.live] or found
-    if found := by(BY_ID, link_identity(name)):
+    for key, kind in ((name, BY_TITLE), (name, BY_ALIAS), (without_extension(name), BY_FILE)):
+        if found := graph.called(fold(key), kind):
+            # A replacement often keeps the title of what it superseded.
+            return [record for record in found if record.live] or found
+    if found := graph.called(link_identity(name), BY_ID):
         return found
     return graph.with_id_prefix(fold(name)) if len(name) >= MIN_ID_PREFIX else []
 

@@ -75,9 +75,7 @@ def search(
     )
     hits = answer(workspace.graph, query, selection, top_k)
     words = [term.phrase for term in query_terms(query)[:20] if term.weight == 1 and " " not in term.phrase]
-    if hits and (
-        absent := [word for word in words if not any(cache.holders(word) for cache in workspace.graph.caches)]
-    ):
+    if hits and (absent := [word for word in words if not any(workspace.graph.holders(word).values())]):
         workspace.notify(f"No node holds the words: {', '.join(absent)}. These match only the rest of the question.")
     return [_found(workspace, hit) for hit in hits]
 

@@ -10,12 +10,12 @@ from kindex.operations.finding import find
 from kindex.workspace import Workspace
 from vault.dates import utc_stamp
 from vault.node import Header, Node, Value
-from vault.schema import EDGE_TYPES
+from vault.schema import EDGE_KEYS
 
 # Header keys that have a place of their own in the result. The rest are in `extra`.
 _OWN_PLACE = frozenset({
     "id", "type", "title", "status", "audience", "created", "author", "aliases", "tags", "weight", "intent",
-    "source", "standing", "verified", "invalidated", "valid_at", "referent", "asserted_at", "links", *EDGE_TYPES,
+    "source", "standing", "verified", "invalidated", "valid_at", "referent", "asserted_at", *EDGE_KEYS,
 })  # fmt: skip
 _KINDEX_NAMES = {"state": "current_state", "files": "file_paths"}
 _LINKS_SHOWN = 40

@@ -58,9 +58,7 @@ def titled_in(graph: Graph, text: str, selection: Selection) -> dict[str, list[R
             " ON title_words BETWEEN opening.value AND opening.value || iif(instr(opening.value, ' '), '!', '')"
         )
         for number, title in cache.rows(query, openings) if selection.covers(cache.store) else []:
-            if f" {title} " in wording and graph.admits(
-                selection, record := cache.records("WHERE number = ?", [number])[0]
-            ):
+            if f" {title} " in wording and graph.admits(selection, record := cache.record(number)):
                 by_title.setdefault(title, []).append(record)
     return by_title
 
@@ -89,5 +87,5 @@ def _is_distinctive(graph: Graph, title: str) -> bool:
         return bool(words)
     if len(words[0]) < 3 or is_unspaced(words[0][0]):
         return False
-    holders = sum(cache.holders(title) for cache in graph.caches)
+    holders = sum(graph.holders(title).values())
     return holders <= max(25, sum(cache.totals()[0] for cache in graph.caches) / 200)

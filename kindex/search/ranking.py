@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from kindex.cache.cache import RECORD_COLUMNS, Cache, Record
-from kindex.cache.keys import BY_FILE
+from kindex.cache.keys import BY_ALIAS, BY_ID, BY_TITLE
 from kindex.graph.graph import Graph
 from kindex.graph.selection import Selection
 from kindex.search.query import Term, query_terms
@@ -47,7 +47,7 @@ class _Weighted(NamedTuple):
 def answer(graph: Graph, query: str, selection: Selection, limit: int) -> list[Hit]:
     """The best nodes for a question. One whose id, title or alias is the whole question comes first."""
     terms = query_terms(query)
-    named = [record for kind, record in graph.named(fold(query)) if kind != BY_FILE]
+    named = graph.called(fold(query), BY_ID, BY_TITLE, BY_ALIAS)
     return rank(graph, terms, selection, limit, first=named[:limit])
 
 
@@ -84,7 +84,7 @@ def rank(
 
 
 def _weigh(graph: Graph, term: Term, nodes: int) -> _Weighted | None:
-    counts = {cache: cache.holders(term.phrase) for cache in graph.caches}
+    counts = graph.holders(term.phrase)
     if not (holders := sum(counts.values())):
         return None
     return _Weighted(term.expression, term.weight * math.log(1 + (nodes - holders + 0.5) / (holders + 0.5)), counts)

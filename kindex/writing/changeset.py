@@ -50,12 +50,12 @@ class Changeset:
 
     def open(self, record: Record) -> NodeEditor:
         if record.file not in self._drafts:
-            origin = self._read(record)
+            data = self._read(record)
             try:
-                text = decode(origin.data)
+                opened = NodeEditor(decode(data), record.store, record.path)
             except KinError as error:
                 raise KinError(f"{record.file}: {error.cause}", error.hint) from None
-            self._drafts[record.file] = _Draft(origin, NodeEditor(text, record.store, record.path))
+            self._drafts[record.file] = _Draft(Origin(record.store, record.path, data, opened.node), opened)
         editor = self._drafts[record.file].editor
         assert editor is not None, "a deleted node cannot be edited"
         return editor
@@ -73,9 +73,11 @@ class Changeset:
         return editor
 
     def delete(self, record: Record) -> None:
-        self._drafts[record.file] = _Draft(self._read(record), None)
+        data = self._read(record)
+        origin = Origin(record.store, record.path, data, read_node(data, record.store, record.path))
+        self._drafts[record.file] = _Draft(origin, None)
 
-    def _read(self, record: Record) -> Origin:
+    def _read(self, record: Record) -> bytes:
         guards.require_writable(self.workspace, record, self.force)
         data = files.read_bytes(record.file)
         if data is None:
@@ -84,7 +86,7 @@ class Changeset:
             raise KinError(
                 f"{record.file} is over the limit of {MAX_FILE_BYTES >> 20} MB.", "Change or delete it by hand."
             )
-        return Origin(record.store, record.path, data, read_node(data, record.store, record.path))
+        return data
 
     def _require_vacant(self, store: Store, path: str) -> None:
         file = store.file(path)

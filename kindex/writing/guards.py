@@ -106,14 +106,16 @@ def _new_links(graph: Graph, editor: NodeEditor, origin: Origin | None) -> Itera
 def _private_names(graph: Graph, added: str, old_text: str) -> Iterator[tuple[str, Record]]:
     """The ids and titles in the added text that may be a private node's."""
     for node_id in set(re.findall(rf"(?<![0-9a-f]){RANDOM_ID}(?![0-9a-f])", added)):
-        holders = [record for kind, record in graph.named(node_id) if kind == BY_ID]
+        holders = graph.called(node_id, BY_ID)
         if node_id not in old_text and not any(record.store.shared for record in holders):
             yield from ((node_id, record) for record in holders)
     # A vault's own titles are mostly everyday words, so only nodes that kin made count. Nor is a
     # single word, or wording that the repository holds already, anyone's secret.
     for title, records in titled_in(graph, added, Selection(scope="global", retired=True)).items():
-        if len(telling_words(title)) > 1 and not any(
-            cache.holders(title) for cache in graph.caches if cache.store.shared
-        ):
+        if len(telling_words(title)) > 1 and not _is_shared_wording(graph, title):
             made_by_kin = (record for record in records if record.path.startswith(record.store.new_nodes_folder))
             yield from (("its wording", record) for record in made_by_kin)
+
+
+def _is_shared_wording(graph: Graph, words: str) -> bool:
+    return any(count for cache, count in graph.holders(words).items() if cache.store.shared)
