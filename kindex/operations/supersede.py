@@ -63,11 +63,13 @@ def supersede(
         "expires": new_node.date_argument(expires),
     }
     edge = Edge("supersedes", link_name(workspace.graph, record), reason)
-    new = new_node.create(changes, record.store, fields, [edge], body)
+    # The user's vault may be no safe place for a new private node, and `home_for` knows.
+    store = workspace.home_for("private") if record.store.kind == "vault" else record.store
+    new = new_node.create(changes, store, fields, [edge], body)
     return {
         "id": new.node.id,
         "title": title,
-        "file": record.store.file(new.path),
+        "file": store.file(new.path),
         "supersedes": record.id,
         "message": f"Created {record.type}: {title} ({new.node.id}), in place of {record.id}",
         "changed": changes.commit(),

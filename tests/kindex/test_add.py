@@ -51,6 +51,12 @@ def test_a_vault_inside_a_shared_repository_gets_no_private_nodes(home, repo):
     assert repo.file_of(repo.add("Mine", "--audience", "private")).parent == home.root / ".kindex/vault"
 
 
+def test_nor_does_it_get_the_node_that_supersedes_one_of_its_notes(home, repo):
+    repo.write("docs/plan.md", "Old plan")
+    repo.kin("init", "--vault", repo.root / "docs")
+    assert repo.file_of(repo.json("supersede", "plan", "Kept private")["id"]).parent == home.root / ".kindex/vault"
+
+
 def test_a_pasted_file_stays_text_but_gives_its_title(repo):
     text = "---\ntitle: Pasted\naudience: public\n---\nBody"
     node = repo.json("show", repo.add(text))
