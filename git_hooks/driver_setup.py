@@ -3,9 +3,11 @@
 import os
 import sys
 
+from vault.files import ensure_lines
 from vault.git import Repository, git_text, run_git
 
-ATTRIBUTES = ("nodes/**/*.md merge=kindex", "nodes/**/*.markdown merge=kindex", "nodes/**/*.yaml merge=kindex")
+_MERGED = ("nodes/**/*.md", "nodes/**/*.markdown", "nodes/**/*.yaml", "/index.json", "/code-map.json")
+ATTRIBUTES = tuple(f"{pattern} merge=kindex" for pattern in _MERGED)
 _DRIVER_KEY = "merge.kindex.driver"
 _SIGNATURE = "kin_verdict"
 
@@ -26,6 +28,11 @@ def driver_command() -> str:
         f'case "${_SIGNATURE}" in clean|conflict) mv -f %A.kin %A && [ "${_SIGNATURE}" = clean ] ;; '
         "*) rm -f %A.kin; git merge-file --marker-size %L -L ours -L base -L theirs %A %O %B ;; esac"
     )
+
+
+def add_attributes(kin_folder: str) -> list[str]:
+    """Give its nodes and snapshots to the driver. Returns the file if it changed."""
+    return ensure_lines(os.path.join(kin_folder, ".gitattributes"), ATTRIBUTES)
 
 
 def registered_command(folder: str) -> str:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from git_hooks import driver_setup
 from kindex.cache.cache import Cache
+from kindex.cache.database import Disposable
 from kindex.config.layers import Config
 from kindex.config.project import Project, find_project, shorten_home
 from kindex.graph.graph import Graph
@@ -43,7 +44,11 @@ class Workspace:
         # A front end with a person at it sets these two.
         self.progress: Callable[[Sequence[Any], str], Iterable[Any]] = lambda items, _: items
         self.run_editor: Callable[[str], None] | None = None
+        # And this, if the process ends with the operation: some libraries are then not worth loading.
+        self.is_brief = False
         self.caches: list[Cache] = []
+        # Other databases that the operation has opened, by their files.
+        self.databases: dict[str, Disposable] = {}
         self._depth = 0
         self._is_locked = False
 
@@ -66,9 +71,9 @@ class Workspace:
 
     def forget(self) -> None:
         """Close everything, so that the next use starts from the files again."""
-        for cache in self.caches:
-            cache.close()
-        self.caches = []
+        for database in (*self.caches, *self.databases.values()):
+            database.close()
+        self.caches, self.databases = [], {}
         if "state" in vars(self):
             self.state.close()
         for name in _PER_OPERATION:

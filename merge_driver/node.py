@@ -1,10 +1,9 @@
 """Merging three versions of a node file. A clash is an ordinary result."""
 
-from typing import NamedTuple
-
 from merge_driver.chunks import Chunks, Clash, are_compatible, each_side, is_clean, newer, render, with_newline
 from merge_driver.header import MergedHeader, merge_header
 from merge_driver.lines import merge_lines
+from merge_driver.text import Merge, merge_text
 from merge_driver.values import identity
 from vault.conflicts import find_conflicts, resolved
 from vault.document import BOM, Document, split
@@ -16,19 +15,9 @@ from vault.schema import SET_KEYS, reserved_key
 from vault.yaml_tree import YamlError, parse_mapping
 
 
-class Merge(NamedTuple):
-    text: str
-    # The fields that both sides changed, `content` for the body. Empty if the merge is clean.
-    conflicts: list[str]
-
-
-def merge_text(base: str, ours: str, theirs: str, marker_size: int = 7) -> Merge:
-    """As git would, for what has no header that can be relied on."""
-    chunks = merge_lines(base, ours, theirs)
-    return Merge(render(chunks, marker_size, split(ours, "").newline), [] if is_clean(chunks) else ["content"])
-
-
 def merge_node(base: str, ours: str, theirs: str, path: str = "node.md", marker_size: int = 7) -> Merge:
+    if len(nodes := nodes_in(base, path)) > 1:
+        base = next((text for text in nodes if id_in(text, path) in (id_in(ours, path), id_in(theirs, path))), base)
     if are_compatible(base, ours, theirs):
         return Merge(newer(base, ours, theirs), [])
     old, left, right = documents = [split(text, path) for text in (base, ours, theirs)]
@@ -38,8 +27,7 @@ def merge_node(base: str, ours: str, theirs: str, path: str = "node.md", marker_
     if not all(map(_is_sound, (old, left, right))):
         return merge_text(base, ours, theirs, marker_size)
     old_id, our_id, their_id = map(_written_id, (old, left, right))
-    if len({old_id, our_id, their_id} - {""}) > 1 and (old_id or not base):
-        # Short nodes look alike, so git takes a deleted one and an unrelated new one for a rename.
+    if are_different_nodes(old_id if base else None, our_id, their_id):
         return Merge(
             render([Clash(base, ours.removeprefix(BOM), theirs.removeprefix(BOM))], marker_size, newline), ["id"]
         )
@@ -64,6 +52,27 @@ def merge_node(base: str, ours: str, theirs: str, path: str = "node.md", marker_
     opening, closing = _fences(old, left, right, bool("".join(map(str, header.chunks))))
     chunks = [*with_newline([opening, *header.chunks, closing], newline), *body]
     return Merge(render(chunks, marker_size, newline), header.clashing_keys + ["content"] * (not is_clean(body)))
+
+
+def are_different_nodes(base_id: str | None, *side_ids: str) -> bool:
+    """Short nodes look alike, so git takes a deleted one and an unrelated new one for a rename.
+
+    A base without an id is one node, whatever ids the sides have since written down for it.
+    """
+    return base_id != "" and len({base_id, *side_ids} - {"", None}) > 1
+
+
+def nodes_in(base: str, path: str) -> list[str]:
+    """After a criss-cross, git's stand-in for the base may be our own clash of two whole nodes."""
+    clash = next(find_conflicts(base), None)
+    if clash and not clash.start and are_different_nodes(None, id_in(clash.ours, path), id_in(clash.theirs, path)):
+        return [clash.ours, clash.theirs]
+    return [base]
+
+
+def id_in(text: str, path: str) -> str:
+    """Empty if none is written down."""
+    return _written_id(split(text, path))
 
 
 def _is_sound(document: Document) -> bool:

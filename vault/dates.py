@@ -2,8 +2,12 @@
 
 import re
 import time
+from typing import TYPE_CHECKING
 
 from vault.errors import KinError
+
+if TYPE_CHECKING:
+    from datetime import datetime
 
 
 class AmbiguousDate(KinError):
@@ -15,20 +19,42 @@ def utc_stamp(seconds: float | None = None) -> str:
 
 
 def today() -> str:
-    return time.strftime("%Y-%m-%d")
+    return local_stamp(time.time())[:10]
+
+
+def local_stamp(seconds: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds))
+
+
+def read_moment(text: str, *, end_of_day: bool = False) -> float:
+    """A time in a question about history, in the user's zone unless it names one. It may be relative."""
+    from datetime import datetime, timedelta
+
+    words = text.strip().lower()
+    if span := re.fullmatch(r"(\d{1,3})[ .]?(minute|hour|day|week|month|year)s?([ .]ago)?", words):
+        from dateutil.relativedelta import relativedelta
+
+        return (datetime.now() - relativedelta(**{f"{span[2]}s": int(span[1])})).timestamp()  # type: ignore[arg-type]
+    if words in ("today", "yesterday"):
+        text = (datetime.now() - timedelta(days=words == "yesterday")).date().isoformat()
+    moment, _ = _read(text)
+    if end_of_day and not re.search(r":|\dT\d", text):
+        moment = moment.replace(hour=23, minute=59, second=59)
+    return moment.timestamp() if moment.year > 1970 else 0
 
 
 def read_date(text: str) -> str:
     """The calendar day that `text` names, as YYYY-MM-DD."""
-    return _read(text)[0]
+    return _read(text)[0].date().isoformat()
 
 
 def read_time(text: str) -> str:
     """The moment that `text` names, in UTC. Without a zone it is taken as UTC, so clones agree."""
-    return _read(text)[1]
+    return _read(text)[1].replace(tzinfo=None).isoformat(timespec="seconds") + "Z"
 
 
-def _read(text: str) -> tuple[str, str]:
+def _read(text: str) -> "tuple[datetime, datetime]":
+    """As typed, and in UTC."""
     from datetime import UTC, datetime
 
     text = text.strip()
@@ -40,7 +66,7 @@ def _read(text: str) -> tuple[str, str]:
         in_utc = moment.astimezone(UTC) if moment.tzinfo else moment
     except (ValueError, OverflowError):
         raise KinError(f"'{text[:60]}' is not a whole date.", "Write it as YYYY-MM-DD.") from None
-    return moment.date().isoformat(), in_utc.replace(tzinfo=None).isoformat(timespec="seconds") + "Z"
+    return moment, in_utc
 
 
 def _read_loosely(text: str) -> str:

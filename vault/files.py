@@ -3,16 +3,17 @@
 import contextlib
 import os
 
+from vault.errors import KinError
 from vault.schema import MAX_FILE_BYTES
 
 TEMPORARY_SUFFIX = ".kin-tmp"
 
 
-def read_bytes(path: str) -> bytes | None:
+def read_bytes(path: str, limit: int | None = MAX_FILE_BYTES) -> bytes | None:
     """The file's bytes, to one past the size limit, or None if it is absent. Follows no link."""
     try:
         with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW), "rb") as file:
-            return file.read(min(os.fstat(file.fileno()).st_size, MAX_FILE_BYTES) + 1)
+            return file.read(min(os.fstat(file.fileno()).st_size, limit) + 1 if limit else -1)
     except (FileNotFoundError, NotADirectoryError):
         return None
 
@@ -50,6 +51,25 @@ def replace(path: str, data: bytes, new_mode: int | None = None, *, durable: boo
         remove(temporary)
     if durable:
         sync_folder(os.path.dirname(path))
+
+
+def require_real(path: str) -> str:
+    """A repository's links could lead anywhere on this machine."""
+    if os.path.realpath(path) != path:
+        raise KinError(
+            f"{path} is reached through a symbolic link, and kin follows none in a project.",
+            "Put the real file or folder there.",
+        )
+    return path
+
+
+def ensure_lines(path: str, lines: tuple[str, ...]) -> list[str]:
+    """Append the lines that the file lacks. Returns the path if it changed."""
+    old = read_bytes(require_real(path)) or b""
+    missing = [line for line in map(str.encode, lines) if line not in old.splitlines()]
+    if missing:
+        replace(path, b"\n".join([*([old.removesuffix(b"\n")] if old else []), *missing, b""]))
+    return [path] if missing else []
 
 
 def remove(path: str) -> None:

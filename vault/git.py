@@ -11,18 +11,20 @@ if TYPE_CHECKING:
 # Inside a hook these name the hook's repository, whatever folder git is then run in.
 _REPOSITORY_VARIABLES = (
     "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX",
-    "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_LITERAL_PATHSPECS",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS",
 )  # fmt: skip
+# A path is never a pattern, and a question neither rewrites the index nor starts git's file watcher.
+_OPTIONS = ("--literal-pathspecs", "--no-optional-locks", "-c", "core.fsmonitor=false")
 
 
-def run_git(folder: str, *arguments: str, check: bool = True) -> "CompletedProcess[bytes]":
+def run_git(folder: str, *arguments: str, check: bool = True, given: bytes = b"") -> "CompletedProcess[bytes]":
     import subprocess
 
     environment = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
     try:
         done = subprocess.run(
-            ["git", "-C", folder, *arguments],
-            stdin=subprocess.DEVNULL,
+            ["git", "-C", folder, *_OPTIONS, *arguments],
+            input=given,
             capture_output=True,
             env=environment,
             check=False,
@@ -57,11 +59,15 @@ class Repository(NamedTuple):
             return parent
         return self.root if self.git_dir == self.common_dir else self.common_dir
 
+    def way_to(self, folder: str) -> str:
+        """From the top, with a closing slash. Empty for the top itself."""
+        return "" if folder == self.root else os.path.relpath(folder, self.root) + "/"
+
     def left_out_by_sparse_checkout(self, paths: list[str]) -> list[str]:
         """The files under `paths` that git tracks but has not checked out."""
         if not os.path.exists(os.path.join(self.git_dir, "info", "sparse-checkout")):
             return []
-        listed = git_paths(self.root, "--literal-pathspecs", "ls-files", "-z", "-t", "--", *paths)
+        listed = git_paths(self.root, "ls-files", "-z", "-t", "--", *paths)
         return [entry[2:] for entry in listed if entry.startswith("S ")]
 
 

@@ -4,6 +4,7 @@ import errno
 import functools
 import json
 import os
+from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from vault.store import NODES_FOLDER, Store
@@ -29,14 +30,17 @@ class Rule(NamedTuple):
 
 
 Rules = tuple[Rule, ...]
+# Gives a file's text, or nothing if it is absent.
+Read = Callable[[str], str]
 
 
-def store_rules(store: Store) -> Rules:
+def store_rules(store: Store, read: Read | None = None) -> Rules:
+    read = read or _read
     if store.shared:
         project = store.root.removesuffix(NODES_FOLDER)
         places = ((project, f"{NODES_FOLDER}/"), (f"{project}.kin/", "nodes/"))
-        return tuple(Rule(text, above=way) for folder, way in places if (text := _read(folder + IGNORE_FILE)))
-    configured = [_setting(store.file(file), key) for file, key in _TEMPLATE_SETTINGS.items()]
+        return tuple(Rule(text, above=way) for folder, way in places if (text := read(folder + IGNORE_FILE)))
+    configured = [_setting(read(store.file(file)), key) for file, key in _TEMPLATE_SETTINGS.items()]
     folders = [folder.strip("/") for folder in configured if folder.strip("/")] or ["Templates", "templates"]
     return tuple(Rule(f"{folder}/", literal=True) for folder in folders)
 
@@ -46,17 +50,32 @@ def folder_rules(inherited: Rules, path: str, descriptor: int) -> Rules:
     return (*inherited, Rule(text, below=path)) if text else inherited
 
 
-def is_skipped(store: Store, path: str) -> bool:
-    """Whether a scan would pass over a file at `path`, which need not exist yet."""
-    rules, above = store_rules(store), ""
-    *folders, name = path.split("/")
-    for part in (*(f"{folder}/" for folder in folders), name):
-        if text := _read(store.file(above + IGNORE_FILE)):
-            rules = (*rules, Rule(text, below=above))
-        above += part
-        if is_hidden(part.rstrip("/")) or is_ignored(rules, above):
-            return True
-    return not store.holds_nodes_in(name)
+def node_test(store: Store, read: Read | None = None) -> Callable[[str], bool]:
+    """Tells whether a scan would take a file at a path, which need not exist. `read` may give a commit's rules."""
+    read = read or _read
+
+    @functools.cache
+    def rules_in(folder: str) -> Rules | None:
+        """None if the folder is skipped."""
+        parent, slash, name = folder[:-1].rpartition("/")
+        rules = rules_in(parent + slash) if folder else store_rules(store, read)
+        if rules is None or (folder and (is_hidden(name) or is_ignored(rules, folder))):
+            return None
+        text = read(store.file(folder + IGNORE_FILE))
+        return (*rules, Rule(text, below=folder)) if text else rules
+
+    def is_node(path: str) -> bool:
+        folder, slash, name = path.rpartition("/")
+        if not store.holds_nodes_in(name) or not is_text(path):
+            return False
+        rules = rules_in(folder + slash)
+        return rules is not None and not is_ignored(rules, path)
+
+    return is_node
+
+
+def is_text(name: str) -> bool:
+    return name.isascii() or not any("\udc80" <= character <= "\udcff" for character in name)
 
 
 def is_hidden(name: str) -> bool:
@@ -102,9 +121,9 @@ def _read(path: str, folder: int | None = None) -> str:
         raise
 
 
-def _setting(file: str, key: str) -> str:
+def _setting(text: str, key: str) -> str:
     try:
-        value = json.loads(_read(file) or "{}").get(key)
+        value = json.loads(text or "{}").get(key)
     except (ValueError, AttributeError):
         return ""
     return value if isinstance(value, str) else ""

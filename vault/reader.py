@@ -136,7 +136,7 @@ class _Reader:
             position, end = conflict.start, offset + len(text[conflict.start : conflict.end].rstrip().encode())
             # A note about git may quote markers in a code block. Our driver's own are never a quotation.
             if conflict.label == "ours" or not any(first <= offset and end <= last for first, last in code):
-                message = "A merge conflict is not settled. Keep the right text and delete the markers."
+                message = "A merge conflict is not settled. `kin resolve` shows both sides."
                 self.problems.append(Problem(line, "error", "conflict", message))
 
     def check_other_values(self) -> None:

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from operator import attrgetter
 from typing import NamedTuple
 
-from vault.ignore import Rules, folder_rules, is_hidden, is_ignored, store_rules
+from vault.ignore import Rules, folder_rules, is_hidden, is_ignored, is_text, store_rules
 from vault.store import Store
 
 _identity = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns", "st_ino")
@@ -103,15 +103,11 @@ def _list(store: Store, path: str, descriptor: int, rules: Rules, stamp: int | N
             name = entry.name
             if entry.is_file(follow_symlinks=False):
                 if store.holds_nodes_in(name) and not (file_rules and is_ignored(file_rules, path + name)):
-                    (files if name.isascii() or _is_text(name) else skipped).append(name)
+                    (files if is_text(name) else skipped).append(name)
             elif is_hidden(name):
                 continue
             elif entry.is_dir(follow_symlinks=False) and not is_ignored(rules, f"{path}{name}/"):
-                (folders if _is_text(name) else skipped).append(name)
+                (folders if is_text(name) else skipped).append(name)
             elif entry.is_symlink() and not is_ignored(rules, path + name):
                 skipped.append(name)
     return Listing(stamp, *(os.fsencode("/".join(sorted(group))) for group in (files, folders, skipped)))
-
-
-def _is_text(name: str) -> bool:
-    return not any("\udc80" <= character <= "\udcff" for character in name)

@@ -3,6 +3,8 @@
 import os
 from typing import Literal, NamedTuple
 
+from vault.dates import today
+from vault.git import Repository, find_repository
 from vault.names import derived_id
 
 NODES_FOLDER = ".kin/nodes"
@@ -15,6 +17,8 @@ class Store(NamedTuple):
     # For a repository, the way from its top to `root`, with a closing slash.
     prefix: str = ""
     read_only: bool = False
+    # In a view of the past, the day on which expiry is judged.
+    as_of: str = ""
 
     @property
     def shared(self) -> bool:
@@ -28,6 +32,14 @@ class Store(NamedTuple):
     def new_nodes_folder(self) -> str:
         """In the user's own vault, kin keeps to one folder."""
         return "kin/" if self.kind == "vault" else ""
+
+    @property
+    def day(self) -> str:
+        return self.as_of or today()
+
+    def repository(self) -> Repository | None:
+        """The one that may hold its history. The data folder ignores itself, whatever lies around it."""
+        return None if self.kind == "local" else find_repository(self.root)
 
     def file(self, path: str) -> str:
         return os.path.join(self.root, path)

@@ -1,16 +1,13 @@
 """One store's cache: kept fresh, and read as records and nodes."""
 
 import json
-import os
 import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import apsw
-
-from kindex.cache.database import VERSION, cache_file, open_in_memory, open_on_disk, reset
-from kindex.sqlite import CORRUPTION, UNWRITABLE, connect
-from vault.dates import today, utc_stamp
+from kindex.cache.database import NODE_TABLES, VERSION, Disposable, cache_file
+from kindex.cache.unmerged import UNMERGED, unmerged_paths
+from vault.dates import utc_stamp
 from vault.node import Edge, Header, Node, Problem
 from vault.scan import Folder, Listing, scan
 from vault.schema import RETIRED_STATUSES
@@ -36,7 +33,7 @@ class Record(NamedTuple):
     expires: str
     weight: float
     project: str
-    conflicted: bool
+    has_markers: bool
     length: int
 
     @property
@@ -49,7 +46,12 @@ class Record(NamedTuple):
 
     @property
     def expired(self) -> bool:
-        return bool(self.expires) and self.expires < today()
+        return bool(self.expires) and self.expires < self.store.day
+
+    @property
+    def conflicted(self) -> bool:
+        """A deletion that clashes with an edit leaves no markers, and shows only in git's index."""
+        return bool(self.has_markers) or self.path in self.cache.unmerged
 
     @property
     def live(self) -> bool:
@@ -71,6 +73,7 @@ class Record(NamedTuple):
         body = self.cache.rows("SELECT body FROM details WHERE node = ?", self.number)[0][0]
         query = "SELECT line, severity, code, message FROM problems WHERE node = ? ORDER BY line"
         problems = [Problem(*row) for row in self.cache.rows(query, self.number)]
+        problems += [UNMERGED] * (self.conflicted and not self.has_markers)
         return Node(
             self.id, self.type, self.title, self.status, self.audience, self.created, author, self.expires,
             self.weight, aliases, tags, fields, body.decode(), self.edges(), problems,
@@ -90,37 +93,24 @@ RECORD_COLUMNS = ", ".join(f"nodes.{field}" for field in Record._fields[1:])
 EDGE_COLUMNS = ", ".join(f"edges.{field}" for field in Edge._fields)
 
 
-class Cache:
-    def __init__(self, store: Store, folder: str | None) -> None:
-        """Without a folder, the cache is built in memory from nothing."""
+class Cache(Disposable):
+    def __init__(self, store: Store, folder: str | None, suffix: str = "") -> None:
+        super().__init__(folder and cache_file(folder, store) + suffix, NODE_TABLES)
         self.store = store
-        self.file = cache_file(folder, store) if folder else None
         self.unreadable_folders: list[Folder] = []
         self.newly_faulty: list[str] = []
+        # The paths of which git's index holds an unfinished merge.
+        self.unmerged: list[str] = []
         self.is_new = False
-        self._database: apsw.Connection | None = None
         self._positions: dict[int, list[list[list[int]]]] = {}
-
-    @property
-    def database(self) -> apsw.Connection:
-        assert self._database is not None, "refresh() opens the cache"
-        return self._database
 
     def refresh(self, progress: "Progress") -> None:
         """Match the files as they are now, then hold that view until the next refresh."""
-        try:
-            try:
-                self._refresh(progress)
-            except CORRUPTION:
-                self.discard()
-                self._refresh(progress)
-        except UNWRITABLE:
-            self.close()
-            self._database = open_in_memory(self.file)
-            self._refresh(progress)
+        self.write(lambda: self._refresh(progress))
 
     def _refresh(self, progress: "Progress") -> None:
-        database = self._database = self._database or (open_on_disk(self.file) if self.file else open_in_memory())
+        self.unmerged = unmerged_paths(self.store, self.file)
+        database = self.database
         self.release()
         database.execute("BEGIN")
         version = database.pragma("data_version")
@@ -152,26 +142,6 @@ class Cache:
                 changed.append(folder)
         unseen = tuple(folder.path for folder in self.unreadable_folders)
         return changed, {path for path in digests if not path.startswith(unseen)}, scanned_at
-
-    def release(self) -> None:
-        if self._database and self._database.in_transaction:
-            self._database.execute("ROLLBACK")
-
-    def close(self) -> None:
-        if self._database:
-            self._database.close(force=True)
-        self._database = None
-
-    def discard(self) -> None:
-        """Throw away what is stored. The next refresh rebuilds it."""
-        self.close()
-        if self.file and os.path.exists(self.file):
-            database = connect(self.file)
-            reset(database)
-            database.close()
-
-    def rows(self, query: str, *bindings: Any) -> list[Any]:
-        return self.database.execute(query, bindings).fetchall()
 
     def records(self, clause: str = "", bindings: Sequence[Any] = ()) -> list[Record]:
         return [Record(self, *row) for row in self.rows(f"SELECT {RECORD_COLUMNS} FROM nodes {clause}", *bindings)]
@@ -207,7 +177,9 @@ class Cache:
 
     def problems(self, condition: str = "1", limit: int = -1) -> list[tuple[str, Problem]]:
         query = (
-            "SELECT path, line, severity, code, message FROM problems CROSS JOIN nodes ON node = number"
+            "SELECT * FROM (SELECT path, line, severity, code, message FROM problems CROSS JOIN nodes ON node = number"
+            " UNION ALL SELECT path, ?, ?, ?, ? FROM nodes"
+            " WHERE path IN (SELECT value FROM json_each(?)) AND NOT has_markers)"
             f" WHERE {condition} ORDER BY path, line LIMIT ?"
         )
-        return [(path, Problem(*rest)) for path, *rest in self.rows(query, limit)]
+        return [(path, Problem(*rest)) for path, *rest in self.rows(query, *UNMERGED, json.dumps(self.unmerged), limit)]

@@ -4,23 +4,25 @@ import contextlib
 import os
 import unicodedata
 import zlib
+from collections.abc import Callable
+from typing import Any
 
 import apsw
 
 from kindex.cache.analysis import TOKENIZER
-from kindex.sqlite import CORRUPTION, connect, switch_to_wal
+from kindex.sqlite import CORRUPTION, UNWRITABLE, connect, switch_to_wal
 from vault.store import Store
 
 # Raise this whenever the same files would give other rows: a change to the tables, the reader or the analysis.
-_REVISION = 2
+_REVISION = 3
 # Terms depend on Unicode's tables, and deleting from the index must repeat them exactly.
 VERSION = _REVISION * 1000 + int(unicodedata.unidata_version.replace(".", "")) % 1000
 
-_SCHEMA = f"""
+NODE_TABLES = f"""
 CREATE TABLE folders(path TEXT PRIMARY KEY, digest INT, stamp INT, files BLOB, folders BLOB, skipped BLOB);
 CREATE TABLE nodes(
     number INTEGER PRIMARY KEY, path TEXT UNIQUE, id TEXT, type TEXT, title TEXT, status TEXT, audience TEXT,
-    created TEXT, expires TEXT, weight REAL, project TEXT, conflicted INT, author TEXT, owner TEXT, title_words TEXT,
+    created TEXT, expires TEXT, weight REAL, project TEXT, has_markers INT, author TEXT, owner TEXT, title_words TEXT,
     length INT, modified REAL, folder TEXT, stamp INT, content_hash BLOB
 );
 CREATE INDEX nodes_by_folder ON nodes(folder, path, stamp);
@@ -42,7 +44,6 @@ CREATE TABLE totals(nodes INT, length INT);
 INSERT INTO totals VALUES(0, 0);
 CREATE VIRTUAL TABLE terms USING fts5(title, names, fields, body, content='', tokenize="{TOKENIZER}");
 INSERT INTO terms(terms, rank) VALUES('hashsize', 16000000);
-PRAGMA user_version = {VERSION};
 """
 
 
@@ -51,22 +52,70 @@ def cache_file(cache_folder: str, store: Store) -> str:
     return os.path.join(cache_folder, f"{store.kind}-{zlib.crc32(place):08x}{zlib.adler32(place):08x}.db")
 
 
-def open_on_disk(path: str) -> apsw.Connection:
+class Disposable:
+    """A database that holds only what can be made again. Without a file, it is built in memory from nothing."""
+
+    def __init__(self, file: str | None, tables: str) -> None:
+        self.file = file
+        self._tables = tables
+        self._database: apsw.Connection | None = None
+
+    @property
+    def database(self) -> apsw.Connection:
+        if self._database is None:
+            self._database = (_on_disk if self.file else _in_memory)(self.file or "", self._tables)
+        return self._database
+
+    def write(self, change: Callable[[], object]) -> None:
+        """If the database is corrupt or read-only, `change` runs again, on an empty one or on a copy."""
+        try:
+            try:
+                change()
+            except CORRUPTION:
+                self.discard()
+                change()
+        except UNWRITABLE:
+            self.close()
+            self._database = _in_memory(self.file or "", self._tables)
+            change()
+
+    def rows(self, query: str, *bindings: Any) -> list[Any]:
+        return self.database.execute(query, bindings).fetchall()
+
+    def release(self) -> None:
+        if self._database and self._database.in_transaction:
+            self._database.execute("ROLLBACK")
+
+    def close(self) -> None:
+        if self._database:
+            self._database.close(force=True)
+        self._database = None
+
+    def discard(self) -> None:
+        """Throw away what is stored, for the next use to rebuild."""
+        self.close()
+        if self.file and os.path.exists(self.file):
+            database = connect(self.file)
+            _reset(database)
+            database.close()
+
+
+def _on_disk(path: str, tables: str) -> apsw.Connection:
     database = connect(path)
     try:
         version = database.pragma("user_version")
     except CORRUPTION:
         version = -1
     if version not in (0, VERSION):
-        reset(database)
+        _reset(database)
     if version != VERSION:
         switch_to_wal(database)
-        _create(database)
+        _create(database, tables)
     database.pragma("synchronous", "normal")
     return database
 
 
-def open_in_memory(path: str | None = None) -> apsw.Connection:
+def _in_memory(path: str, tables: str) -> apsw.Connection:
     """For a data folder that cannot be written: a private copy of what is there, if it is of use."""
     memory = connect(":memory:")
     if path:
@@ -78,19 +127,19 @@ def open_in_memory(path: str | None = None) -> apsw.Connection:
                 if disk.pragma("user_version") == VERSION:
                     with memory.backup("main", disk, "main") as backup:
                         backup.step()
-    _create(memory)
+    _create(memory, tables)
     return memory
 
 
-def reset(database: apsw.Connection) -> None:
+def _reset(database: apsw.Connection) -> None:
     """Empty the file in place, which is safe while other processes have it open."""
     database.config(apsw.SQLITE_DBCONFIG_RESET_DATABASE, 1)
     database.execute("VACUUM")
     database.config(apsw.SQLITE_DBCONFIG_RESET_DATABASE, 0)
 
 
-def _create(database: apsw.Connection) -> None:
+def _create(database: apsw.Connection, tables: str) -> None:
     database.execute("BEGIN IMMEDIATE")
     if database.pragma("user_version") != VERSION:  # Another process may have got here first.
-        database.execute(_SCHEMA)
+        database.execute(f"{tables} PRAGMA user_version = {VERSION}")
     database.execute("COMMIT")

@@ -20,6 +20,7 @@ def run(argv: list[str]) -> int:
         as_json = common.pop("json")
         workspace = Workspace(**common)
         workspace.progress, workspace.run_editor = terminal.progress, terminal.editor()
+        workspace.is_brief = True
         operation = entry.load()
         result = operation(workspace, **values)
         if as_json or (operation.wants_json and operation.wants_json(values)):

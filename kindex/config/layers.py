@@ -65,6 +65,11 @@ class Config:
         chosen = self.values.get(own + "data_dir") or (f"~/.kindex-{self.profile}" if own else self["data_dir"])
         self.data_dir = os.path.realpath(os.path.expanduser(data_dir)) if data_dir else self._folder(chosen)
 
+    @property
+    def project_name(self) -> str:
+        """Empty unless the project's own files give one, so that it is the same for everyone."""
+        return "" if self.sources.get("name") == self.user_file else str(self["name"])
+
     def require_sound(self) -> None:
         """While a project's config is at fault, nobody knows what it allows: reads go on, and writes stop."""
         for flaw in self.flaws:

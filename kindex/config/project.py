@@ -3,7 +3,8 @@
 import os
 from typing import NamedTuple
 
-from vault.errors import KinError, UsageError
+from vault.errors import UsageError
+from vault.files import require_real
 from vault.git import Repository, find_repository, folders_upward
 from vault.store import NODES_FOLDER, Store
 
@@ -76,16 +77,6 @@ def config_file_in(folder: str) -> str:
     """`.kin/config`, or the plain `.kin` file that came before it."""
     marker = os.path.join(folder, ".kin")
     return marker if os.path.isfile(marker) else os.path.join(marker, "config")
-
-
-def require_real(path: str) -> str:
-    """A repository's links could lead anywhere on this machine."""
-    if os.path.realpath(path) != path:
-        raise KinError(
-            f"{path} is reached through a symbolic link, and kin follows none in a project.",
-            "Put the real file or folder there.",
-        )
-    return path
 
 
 def shorten_home(path: str) -> str:

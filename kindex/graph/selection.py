@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
-from vault.dates import today
 from vault.names import fold
 from vault.schema import RETIRED_STATUSES
 from vault.store import Store
@@ -37,7 +36,7 @@ class Selection(NamedTuple):
             clauses.append(("status = ?", [self.status]))
         if not self.retired and self.status not in RETIRED_STATUSES:
             live = f"status NOT IN ({_marks(RETIRED_STATUSES)}) AND (expires = '' OR expires >= ?)"
-            clauses.append((live, [*RETIRED_STATUSES, today()]))
+            clauses.append((live, [*RETIRED_STATUSES, store.day]))
         if self.audience:
             clauses.append(("audience = ?", [self.audience]))
         for tag in map(fold, self.tags):

@@ -157,7 +157,7 @@ def _clear_from_index(workspace: Workspace, root: str, record: Record, changed: 
         ),
         (("reset", "--quiet"), others & set(unstaged)),
     ):
-        if paths and run_git(root, "--literal-pathspecs", *command, "--", *paths, check=False).returncode:
+        if paths and run_git(root, *command, "--", *paths, check=False).returncode:
             workspace.notify(
                 f"git's index could not be changed. Run `git add {record.store.prefix}` before you commit."
             )
@@ -165,6 +165,6 @@ def _clear_from_index(workspace: Workspace, root: str, record: Record, changed: 
 
 def _commits(root: str, record: Record) -> list[str]:
     log = ("log", "--all", "--format=%h %s")
-    by_path = git_text(root, *log, "--", f":(literal){record.store.prefix}{record.path}")
-    by_id = git_text(root, *log, f"-S{record.id}", "--", f":(literal){record.store.prefix}")
+    by_path = git_text(root, *log, "--", record.store.prefix + record.path)
+    by_id = git_text(root, *log, f"-S{record.id}", "--", record.store.prefix)
     return list(dict.fromkeys([*by_path.splitlines(), *by_id.splitlines()]))

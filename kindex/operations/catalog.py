@@ -20,6 +20,7 @@ class Entry(NamedTuple):
 
 
 _EVERYDAY, _CHANGE, _LOOK, _SET_UP = "Everyday", "Change nodes", "Look around", "Set up and check"
+_GIT = "History and merging"
 
 ENTRIES = (
     Entry("init", "init.init", _EVERYDAY, None),
@@ -45,6 +46,8 @@ ENTRIES = (
     Entry("recent", "listing.recent", _LOOK, "recent"),
     Entry("orphans", "listing.orphans", _LOOK, "orphans"),
     Entry("whoami", "settings.whoami", _LOOK, "whoami"),
+    Entry("resolve", "resolve.resolve", _GIT, "resolve"),
+    Entry("index", "index.index", _GIT, "index"),
     Entry("lint", "lint.lint", _SET_UP, "lint"),
     Entry("doctor", "doctor.doctor", _SET_UP, "doctor"),
     Entry("config show", "settings.config_show", _SET_UP, None),

@@ -9,6 +9,7 @@ from kindex.graph.selection import Scope
 from kindex.operations.declaration import Param, ShowPath
 from kindex.workspace import Workspace
 from vault.names import split_tags
+from vault.node import Value
 
 NodeName = Annotated[str, Param("The node's id, the start of its id, its title, an alias, or its file.", "argument")]
 TagFilter = Annotated[Sequence[str], Param("Only nodes with all of these tags.", split=split_tags)]
@@ -47,7 +48,7 @@ def summarise(record: Record) -> Summary:
         "audience": record.audience,
         "weight": record.weight,
         "date": record.date,
-        "conflicted": bool(record.conflicted),
+        "conflicted": record.conflicted,
         "file": record.file,
     }
 
@@ -70,6 +71,14 @@ def render_written(result: Written, show_path: ShowPath) -> str:
 
 def people(workspace: Workspace, mine: bool) -> list[str]:
     return [workspace.user, workspace.agent] if mine else []
+
+
+def one_line(value: Value, most: int | None = None) -> str:
+    if isinstance(value, dict):
+        text = ", ".join(f"{key}={one_line(inner)}" for key, inner in value.items())
+    else:
+        text = ", ".join(map(one_line, value)) if isinstance(value, list) else " ".join(value.split())
+    return text if most is None or len(text) <= most else text[: most - 1] + "…"
 
 
 def counted(count: int, noun: str) -> str:

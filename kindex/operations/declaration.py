@@ -160,8 +160,9 @@ class Operation(Generic[P, R]):
                 return self.function(workspace, *args, **kwargs)
             except CORRUPTION:
                 # A damaged page shows only when it is read. No operation reads the cache after it has written.
-                for cache in workspace.caches:
-                    cache.discard()
+                for database in (*workspace.caches, *workspace.databases.values()):
+                    database.discard()
+                workspace.databases = {}
                 workspace.refresh()
                 return self.function(workspace, *args, **kwargs)
 

@@ -12,14 +12,14 @@ from kindex.graph.checks import check
 from kindex.graph.selection import Selection
 from kindex.operations.common import counted
 from kindex.operations.declaration import Param, ShowPath, operation
-from kindex.operations.init import ensure_lines, is_ignored_by_git
+from kindex.operations.init import is_ignored_by_git
 from kindex.operations.status import Counts, count_everything
 from kindex.workspace import Workspace
 from vault.git import git_text
 
 # Everything that the cache holds, in a form that does not depend on the order of indexing.
 _CONTENTS = (
-    "SELECT path, id, type, title, status, audience, created, expires, weight, project, conflicted, length, author,"
+    "SELECT path, id, type, title, status, audience, created, expires, weight, project, has_markers, length, author,"
     " owner, title_words, segments, header, body FROM nodes LEFT JOIN details ON node = number ORDER BY path",
     "SELECT path, name, kind FROM names LEFT JOIN nodes ON node = number ORDER BY 1, 2, 3",
     "SELECT path, tag FROM tags LEFT JOIN nodes ON node = number ORDER BY 1, 2",
@@ -124,10 +124,9 @@ def _git_troubles(workspace: Workspace) -> Iterator[_Trouble]:
         yield _Trouble("The merge driver names a kin that is gone.", lambda: driver_setup.register(repository.root))
     nodes = workspace.stores[0].root
     if not git_text(repository.root, "check-attr", "merge", "--", os.path.join(nodes, "any.md")).endswith(": kindex"):
-        attributes = os.path.join(os.path.dirname(nodes), ".gitattributes")
         yield _Trouble(
             "No .gitattributes gives nodes to the merge driver.",
-            lambda: ensure_lines(attributes, driver_setup.ATTRIBUTES),
+            lambda: driver_setup.add_attributes(os.path.dirname(nodes)),
         )
     if is_ignored_by_git(repository, nodes):
         yield _Trouble("git ignores .kin/nodes, so nothing is shared. Take it out of your .gitignore.")

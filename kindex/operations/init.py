@@ -4,12 +4,13 @@ import os
 from typing import Annotated, TypedDict
 
 from git_hooks import driver_setup
-from kindex.config.project import config_file_in, require_real, shorten_home
+from kindex.config.project import config_file_in, shorten_home
 from kindex.operations.declaration import Param, ShowPath, operation
 from kindex.workspace import Workspace, lies_in_a_shared_repository
 from vault import files
 from vault.config_file import set_config_values
 from vault.errors import KinError
+from vault.files import require_real
 from vault.git import Repository, find_repository, git_text, run_git
 from vault.node import Plain, Value
 from vault.schema import FORMAT
@@ -97,8 +98,8 @@ def init(
     settled |= {"audience"} if config.sources.get("audience", config.user_file) != config.user_file else set()
     missing: dict[tuple[str, ...], Value] = {(key,): value for key, value in defaults.items() if key not in settled}
     changed = [config_file] if set_config_values(config_file, missing) else []
-    changed += ensure_lines(os.path.join(folder, ".gitignore"), _IGNORED)
-    changed += ensure_lines(os.path.join(folder, ".gitattributes"), driver_setup.ATTRIBUTES)
+    changed += files.ensure_lines(os.path.join(folder, ".gitignore"), _IGNORED)
+    changed += driver_setup.add_attributes(folder)
     if driver_setup.registered_command(project.top) != driver_setup.driver_command():
         driver_setup.register(project.top)
         changed.append(os.path.join(project.repository.common_dir, "config"))
@@ -116,19 +117,8 @@ def init(
 
 
 def is_ignored_by_git(repository: Repository, nodes_folder: str) -> bool:
-    return (
-        run_git(repository.root, "check-ignore", "-q", os.path.join(nodes_folder, "any.md"), check=False).returncode
-        == 0
-    )
-
-
-def ensure_lines(path: str, lines: tuple[str, ...]) -> list[str]:
-    """Append the lines that the file lacks. Returns the path if it changed."""
-    old = files.read_bytes(require_real(path)) or b""
-    missing = [line for line in map(str.encode, lines) if line not in old.splitlines()]
-    if missing:
-        files.replace(path, b"\n".join([*([old.removesuffix(b"\n")] if old else []), *missing, b""]))
-    return [path] if missing else []
+    question = ("--no-literal-pathspecs", "check-ignore", "-q", os.path.join(nodes_folder, "any.md"))
+    return run_git(repository.root, *question, check=False).returncode == 0
 
 
 def _upgrade_plain_file(marker: str) -> None:

@@ -33,7 +33,7 @@ def merge_kin(
     *,
     marker_size: Annotated[int, Param("The length of conflict markers.", minimum=7, maximum=200)] = 7,
 ) -> Merged:
-    """Merge three versions of a node, field by field. git calls this. A clash leaves markers and exits with 1."""
+    """Merge three versions of a node or a snapshot, for git. A clash leaves markers and exits with 1."""
     from merge_driver.program import merge_files
 
     conflicts = merge_files(base, ours, theirs, path or ours, marker_size)
@@ -70,8 +70,6 @@ def setup_merge(
     uninstall: Annotated[bool, Param("Remove it. git then merges nodes line by line.")] = False,
 ) -> DriverSetUp:
     """Register the merge driver with git. `kin init`, and the first write in a clone, do it too."""
-    from kindex.operations.init import ensure_lines
-
     project = workspace.project
     if not project.repository and not for_all:
         raise KinError(f"{project.start} is not in a git repository.", "Run this in one, or add --global.")
@@ -81,9 +79,7 @@ def setup_merge(
     elif not dry_run:
         driver_setup.register(project.start, for_all=for_all)
         for store in [] if for_all else project.stores()[:1]:
-            changed += ensure_lines(
-                os.path.join(os.path.dirname(store.root), ".gitattributes"), driver_setup.ATTRIBUTES
-            )
+            changed += driver_setup.add_attributes(os.path.dirname(store.root))
     return {
         "registered": not uninstall,
         "scope": "global" if for_all else "local",

@@ -6,12 +6,13 @@ from typing import Annotated, Any, TypedDict
 
 from git_hooks.leaks import find_leak
 from kindex.config.layers import user_config_path
-from kindex.config.project import config_file_in, require_real
+from kindex.config.project import config_file_in
 from kindex.config.settings import project_may_set, typed
 from kindex.operations.declaration import Param, ShowPath, operation
 from kindex.workspace import Workspace
 from vault.config_file import set_config_values
 from vault.errors import KinError
+from vault.files import require_real
 from vault.node import Plain, Value
 
 Key = Annotated[str, Param("A setting, with dots between its parts: work_policy.linear.team.", "argument")]

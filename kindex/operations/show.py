@@ -4,7 +4,7 @@ from typing import Any, TypedDict
 
 from kindex.cache.cache import Record
 from kindex.graph.links import Link, around
-from kindex.operations.common import NodeName, Summary, headline, summarise
+from kindex.operations.common import NodeName, Summary, headline, one_line, summarise
 from kindex.operations.declaration import ShowPath, operation
 from kindex.operations.finding import find
 from kindex.workspace import Workspace
@@ -76,7 +76,7 @@ def _render(node: Shown, show_path: ShowPath) -> str:
         "referent": node["referent"] and node["referent"].get("path", node["referent"].get("url")),
         **node["extra"],
     }
-    lines = [headline(node), *(f"  {key}: {_one_line(value)}" for key, value in facts.items() if value)]
+    lines = [headline(node), *(f"  {key}: {one_line(value)}" for key, value in facts.items() if value)]
     lines += [f"  problem: {problem}" for problem in node["problems"]]
     if node["content"]:
         lines += ["", node["content"]]
@@ -103,13 +103,7 @@ def _render(node: Shown, show_path: ShowPath) -> str:
 
 
 def _link_line(arrow: str, edge_type: str, title: str, node_id: str, why: str) -> str:
-    return f"  {arrow} {edge_type}: {title} ({node_id})" + (f": {_one_line(why)}" if why else "")
-
-
-def _one_line(value: Value) -> str:
-    if isinstance(value, dict):
-        return ", ".join(f"{key}={_one_line(inner)}" for key, inner in value.items())
-    return ", ".join(map(_one_line, value)) if isinstance(value, list) else " ".join(value.split())
+    return f"  {arrow} {edge_type}: {title} ({node_id})" + (f": {one_line(why)}" if why else "")
 
 
 @operation(_render)

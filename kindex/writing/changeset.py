@@ -25,6 +25,7 @@ from vault.store import Store
 class _Draft(NamedTuple):
     origin: Origin | None  # None for a new node.
     editor: NodeEditor | None  # None for a deleted one.
+    verbatim: bool = False
 
     @property
     def file(self) -> str | None:
@@ -77,6 +78,14 @@ class Changeset:
         origin = Origin(record.store, record.path, data, read_node(data, record.store, record.path))
         self._drafts[record.file] = _Draft(origin, None)
 
+    def put(self, store: Store, path: str, text: str | None) -> None:
+        """Make a file hold just this, or with None delete it. It is an old or merged version, so nothing is checked."""
+        data = files.read_bytes(files.require_real(store.file(path)))
+        origin = None if data is None else Origin(store, path, data, read_node(data, store, path))
+        if origin or text is not None:
+            editor = None if text is None else NodeEditor(text, store, path)
+            self._drafts[store.file(path)] = _Draft(origin, editor, verbatim=True)
+
     def _read(self, record: Record) -> bytes:
         guards.require_writable(self.workspace, record, self.force)
         data = files.read_bytes(record.file)
@@ -92,7 +101,7 @@ class Changeset:
         file = store.file(path)
         if os.path.lexists(file):
             raise KinError(f"{self.workspace.display(file)} exists already.", "Choose another name.")
-        if ignore.is_skipped(store, path):
+        if not ignore.node_test(store)(path):
             raise KinError(
                 f"kin skips {file}, so the node would vanish.", "Choose a place that is not hidden or in a .kinignore."
             )
@@ -111,8 +120,9 @@ class Changeset:
     def _finished_drafts(self) -> list[_Draft]:
         """The drafts that change something, with their ids written down, once all have passed the guards."""
         drafts = [draft for draft in self._drafts.values() if draft.is_change]
-        being_shared = {origin.node.id for origin, editor in drafts if origin and editor and editor.store.shared}
-        for origin, editor in drafts:
+        edits = [(draft.origin, draft.editor) for draft in drafts if not draft.verbatim]
+        being_shared = {origin.node.id for origin, editor in edits if origin and editor and editor.store.shared}
+        for origin, editor in edits:
             touches_repository = (origin and origin.store.shared) or (editor and editor.store.shared)
             if touches_repository:
                 self.workspace.config.require_sound()
@@ -142,13 +152,13 @@ class Changeset:
         try:
             activity.record(self.workspace.state, log)
             if any(entry.repository for entry in log):
-                self._register_driver()
+                register_driver(self.workspace)
         except (apsw.Error, OSError, KinError) as error:
             self.workspace.notify(f"The change is saved, but the bookkeeping after it failed: {error}")
         return [change.path for change in changes]
 
     def _keep_copies(self, draft: _Draft) -> activity.Activity:
-        origin, editor = draft
+        origin, editor, _ = draft
         place = editor or origin
         assert place is not None
         folder, file, data = self.workspace.data_path("recovery"), place.store.file(place.path), draft.data
@@ -167,16 +177,16 @@ class Changeset:
             copy_after=None if data is None else recovery.keep_copy(folder, file, data, "written"),
         )
 
-    def _register_driver(self) -> None:
-        repository = self.workspace.project.repository
-        if not repository or not os.access(repository.common_dir, os.W_OK) or driver_setup.is_registered(repository):
-            return
+
+def register_driver(workspace: Workspace) -> None:
+    repository = workspace.project.repository
+    if repository and os.access(repository.common_dir, os.W_OK) and not driver_setup.is_registered(repository):
         driver_setup.register(repository.root)
-        self.workspace.notify("Registered the merge driver in this clone, so that git merges nodes field by field.")
+        workspace.notify("Registered the merge driver in this clone, so that git merges nodes field by field.")
 
 
 def _changes(draft: _Draft) -> list[transaction.Change]:
-    origin, editor = draft
+    origin, editor, _ = draft
     if origin and origin.file == draft.file:
         return [transaction.Change(origin.file, origin.data, draft.data)]
     changes = [transaction.Change(origin.file, origin.data, None)] if origin else []

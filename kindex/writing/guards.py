@@ -45,6 +45,8 @@ def require_writable(workspace: Workspace, record: Record, force: bool) -> None:
         raise KinError(
             f"'{record.title}' is inherited from {folder}.", f"Change it there, with `--project-path {folder}`."
         )
+    if record.path in record.cache.unmerged:
+        raise KinError(f"'{record.title}' has a merge conflict.", "Settle it first: `kin resolve` shows both sides.")
     require_unlocked(workspace, record, force)
 
 

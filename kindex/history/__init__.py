@@ -1,0 +1,1 @@
+"""What git and the activity log know of the nodes' past."""

@@ -1,0 +1,1 @@
+"""Finishing a merge that git could not."""

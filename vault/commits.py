@@ -1,0 +1,103 @@
+"""Naming commits, and what they changed. The git program walks history four times as fast as pygit2."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from vault import files
+from vault.git import Repository, git_text, run_git
+from vault.objects import is_regular
+
+_FORMAT = "%H%x00%at%x00%ct%x00%aN%x00%aE%x00%s"
+_MAIN_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master", "trunk")
+
+
+class Commit(NamedTuple):
+    name: str
+    authored: int
+    committed: int
+    author: str
+    email: str
+    subject: str
+
+
+class FileChange(NamedTuple):
+    commit: Commit
+    path: str
+    # The file's blob in each parent, and then in the commit. Empty where there is no such file.
+    before: tuple[str, ...]
+    after: str
+
+
+def commit_named(repository: Repository, revision: str) -> str:
+    """The commit that a branch, a tag or any other revision means. Empty if it means none."""
+    # A search such as `:/fix` would take a suffix as part of its pattern.
+    return object_named(repository, revision if revision.startswith(":/") else f"{revision}^{{commit}}")
+
+
+def object_named(repository: Repository, revision: str) -> str:
+    name = git_text(repository.root, "rev-parse", "--quiet", "--verify", "--end-of-options", revision)
+    return name if name.isalnum() else ""
+
+
+def commit_time(repository: Repository, commit: str) -> int:
+    return int(git_text(repository.root, "rev-list", "-1", "--timestamp", commit).split()[0])
+
+
+def commit_at(repository: Repository, moment: float) -> str:
+    """Where this branch stood then. What was merged into it later does not count, however old it is."""
+    return git_text(repository.root, "rev-list", "-1", "--first-parent", f"--min-age={max(0, int(moment))}", "HEAD")
+
+
+def merge_base(repository: Repository, commit: str, *others: str) -> str:
+    return git_text(repository.root, "merge-base", commit, *others)
+
+
+def main_branches(repository: Repository) -> list[str]:
+    """The names by which this clone knows the branch that work is merged into, but for the one checked out."""
+    refs = [f"refs/{'remotes' if '/' in name else 'heads'}/{name}" for name in _MAIN_BRANCHES]
+    listed = git_text(repository.root, "for-each-ref", "--format=%(refname) %(symref)", *refs).splitlines()
+    known = {line.split()[0]: line.split()[-1] for line in listed}
+    first = next((known[ref] for ref in refs if ref in known), "")
+    name = first.removeprefix("refs/heads/").removeprefix("refs/remotes/origin/")
+    current = git_text(repository.root, "symbolic-ref", "--quiet", "HEAD")
+    twins = dict.fromkeys([first, f"refs/heads/{name}"] if first else [])
+    return [ref.split("/", 2)[2] for ref in twins if ref != current and commit_named(repository, ref)]
+
+
+def shallow_boundary(repository: Repository) -> list[str]:
+    """The commits whose parents a shallow clone lacks. Each seems to add every file."""
+    return (files.read_bytes(os.path.join(repository.common_dir, "shallow")) or b"").decode().split()
+
+
+def commits_between(repository: Repository, old: str, new: str) -> tuple[list[str], list[str]]:
+    """Those that only `old` has, and those that only `new` has, parents first. Without `old`, all of `new`'s."""
+    span = f"{old}...{new}" if old else new
+    marked = run_git(repository.root, "rev-list", "--left-right", "--date-order", "--reverse", span).stdout.decode()
+    return re.findall(r"<(\w+)", marked), re.findall(r">(\w+)", marked)
+
+
+def changes_in(repository: Repository, commits: Iterable[str], folder: str) -> Iterator[FileChange]:
+    """What each commit changed under `folder`. Of a merge, only the files that differ from every parent."""
+    command = ("diff-tree", "--stdin", "-z", "-r", "-c", "--raw", "--root", "--encoding=UTF-8", f"--format={_FORMAT}")
+    request = "".join(f"{commit}\n" for commit in commits).encode()
+    printed = run_git(repository.root, *command, "--", folder or ".", given=request).stdout
+    fields = iter(printed.split(b"\0"))
+    commit = None
+    for field in filter(None, map(bytes.strip, fields)):
+        if commit and field.startswith(b":"):
+            words = field.decode().lstrip(":").split()[:-1]
+            modes, names = words[: len(words) // 2], words[len(words) // 2 :]
+            *before, after = (name * is_regular(mode) for mode, name in zip(modes, names, strict=True))
+            yield FileChange(commit, os.fsdecode(next(fields)), tuple(before), after)
+        else:
+            authored, committed, *texts = (next(fields).decode(errors="replace") for _ in Commit._fields[1:])
+            commit = Commit(field.decode(), int(authored or 0), int(committed or 0), *texts)
+
+
+def commits_behind(repository: Repository, path: str, lines: tuple[int, int] | None) -> list[str]:
+    """The commits that wrote a file's lines as they stand in the work tree, or those in a range."""
+    span = [f"-L{lines[0]},{lines[1]}"] if lines else []
+    printed = git_text(repository.root, "blame", "--incremental", "-w", "--no-textconv", *span, "--", path)
+    return sorted({name for name in re.findall(r"(?m)^([0-9a-f]{40,}) \d+ \d+ \d+$", printed) if name.strip("0")})
