@@ -1,5 +1,6 @@
 """What the cache and the state database both need of SQLite."""
 
+import contextlib
 import time
 
 import apsw
@@ -15,6 +16,21 @@ def connect(path: str) -> apsw.Connection:
     database = apsw.Connection(path)
     database.set_busy_timeout(_BUSY_MILLISECONDS)
     return database
+
+
+def copy_in_memory(path: str) -> apsw.Connection:
+    """For a data folder that cannot be written. It is empty if the file is absent or of no use."""
+    from urllib.parse import quote
+
+    memory = connect(":memory:")
+    flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
+    with (
+        contextlib.suppress(apsw.Error),
+        contextlib.closing(apsw.Connection(f"file:{quote(path)}?immutable=1", flags)) as disk,
+        memory.backup("main", disk, "main") as backup,
+    ):
+        backup.step()
+    return memory
 
 
 def switch_to_wal(database: apsw.Connection) -> None:

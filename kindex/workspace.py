@@ -150,6 +150,13 @@ class Workspace:
         for cache in self.caches:
             cache.release()
 
+    def view(self, caches: list[Cache]) -> None:
+        """Read these in place of the files, until the operation ends. Their flaws are no longer anyone's to mend."""
+        for cache in self.caches:
+            cache.close()
+        self.caches, self.mentions_flaws = caches, False
+        self.refresh()
+
     def _report_problems(self, cache: Cache) -> None:
         store = cache.store
         for folder in cache.unreadable_folders:
@@ -204,7 +211,8 @@ class Workspace:
     def state(self) -> "State":
         from kindex.state.state import State
 
-        self.prepare_data_dir()
+        with contextlib.suppress(OSError):  # In a read-only folder it can still be read.
+            self.prepare_data_dir()
         return State(self.data_path("state.db"), self.notify)
 
     def repository_key(self, store: Store) -> str:

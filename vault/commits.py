@@ -50,8 +50,13 @@ def commit_at(repository: Repository, moment: float) -> str:
     return git_text(repository.root, "rev-list", "-1", "--first-parent", f"--min-age={max(0, int(moment))}", "HEAD")
 
 
-def merge_base(repository: Repository, commit: str, *others: str) -> str:
-    return git_text(repository.root, "merge-base", commit, *others)
+def merge_bases(repository: Repository, commit: str, *others: str) -> list[str]:
+    """A criss-cross has several, and unrelated or shallow histories may have none."""
+    return git_text(repository.root, "merge-base", "--all", commit, *others).split()
+
+
+def parents_of(repository: Repository, commit: str) -> list[str]:
+    return git_text(repository.root, "rev-parse", f"{commit}^@").split()
 
 
 def main_branches(repository: Repository) -> list[str]:

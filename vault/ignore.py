@@ -37,12 +37,17 @@ Read = Callable[[str], str]
 def store_rules(store: Store, read: Read | None = None) -> Rules:
     read = read or _read
     if store.shared:
-        project = store.root.removesuffix(NODES_FOLDER)
-        places = ((project, f"{NODES_FOLDER}/"), (f"{project}.kin/", "nodes/"))
-        return tuple(Rule(text, above=way) for folder, way in places if (text := read(folder + IGNORE_FILE)))
+        return tuple(Rule(text, above=way) for file, way in rule_files(store).items() if (text := read(file)))
     configured = [_setting(read(store.file(file)), key) for file, key in _TEMPLATE_SETTINGS.items()]
     folders = [folder.strip("/") for folder in configured if folder.strip("/")] or ["Templates", "templates"]
     return tuple(Rule(f"{folder}/", literal=True) for folder in folders)
+
+
+def rule_files(store: Store) -> dict[str, str]:
+    """Those above the store, each with the way down from it."""
+    project = store.root.removesuffix(NODES_FOLDER)
+    ways = {project + IGNORE_FILE: f"{NODES_FOLDER}/", f"{project}.kin/{IGNORE_FILE}": "nodes/"}
+    return ways if store.shared else {}
 
 
 def folder_rules(inherited: Rules, path: str, descriptor: int) -> Rules:
@@ -94,6 +99,11 @@ def is_ignored(rules: Rules, path: str) -> bool:
         if verdict is not None:
             return verdict
     return False
+
+
+def matches(patterns: list[str], path: str) -> bool:
+    """Whether patterns in gitignore's syntax select a path."""
+    return _matcher("\n".join(pattern.removeprefix("./") for pattern in patterns)).match_file(path)
 
 
 @functools.cache

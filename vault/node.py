@@ -84,6 +84,14 @@ def texts_in(value: Value) -> list[str]:
     return [text for item in (value.values() if isinstance(value, dict) else value) for text in texts_in(item)]
 
 
+def one_line(value: Value, most: int | None = None) -> str:
+    if isinstance(value, dict):
+        text = ", ".join(f"{key}={one_line(inner)}" for key, inner in value.items())
+    else:
+        text = ", ".join(map(one_line, value)) if isinstance(value, list) else " ".join(value.split())
+    return text if most is None or len(text) <= most else text[: most - 1] + "…"
+
+
 def field_changes(old: Node, new: Node) -> dict[str, tuple[Value, Value]]:
     """Each field that differs, with its old and new value. The body counts as `content`."""
     before, after = (node.fields | {"content": node.body} for node in (old, new))

@@ -10,7 +10,7 @@ from typing import Any
 import apsw
 
 from kindex.cache.analysis import TOKENIZER
-from kindex.sqlite import CORRUPTION, UNWRITABLE, connect, switch_to_wal
+from kindex.sqlite import CORRUPTION, UNWRITABLE, connect, copy_in_memory, switch_to_wal
 from vault.store import Store
 
 # Raise this whenever the same files would give other rows: a change to the tables, the reader or the analysis.
@@ -38,6 +38,7 @@ CREATE TABLE edges(
     last_word TEXT, PRIMARY KEY(node, position)
 ) WITHOUT ROWID;
 CREATE INDEX edges_by_target ON edges(last_word);
+CREATE TABLE places(node INT, position INT, key TEXT, place TEXT, PRIMARY KEY(node, position)) WITHOUT ROWID;
 CREATE TABLE problems(node INT, line INT, severity TEXT, code TEXT, message TEXT);
 CREATE INDEX problems_by_node ON problems(node);
 CREATE TABLE totals(nodes INT, length INT);
@@ -62,8 +63,10 @@ class Disposable:
 
     @property
     def database(self) -> apsw.Connection:
-        if self._database is None:
-            self._database = (_on_disk if self.file else _in_memory)(self.file or "", self._tables)
+        if self._database is None and self.file:
+            with contextlib.suppress(*UNWRITABLE):
+                self._database = _on_disk(self.file, self._tables)
+        self._database = self._database or _in_memory(self.file, self._tables)
         return self._database
 
     def write(self, change: Callable[[], object]) -> None:
@@ -76,7 +79,7 @@ class Disposable:
                 change()
         except UNWRITABLE:
             self.close()
-            self._database = _in_memory(self.file or "", self._tables)
+            self._database = _in_memory(self.file, self._tables)
             change()
 
     def rows(self, query: str, *bindings: Any) -> list[Any]:
@@ -115,18 +118,10 @@ def _on_disk(path: str, tables: str) -> apsw.Connection:
     return database
 
 
-def _in_memory(path: str, tables: str) -> apsw.Connection:
-    """For a data folder that cannot be written: a private copy of what is there, if it is of use."""
-    memory = connect(":memory:")
-    if path:
-        from urllib.parse import quote
-
-        with contextlib.suppress(apsw.Error):
-            flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
-            with contextlib.closing(apsw.Connection(f"file:{quote(path)}?immutable=1", flags)) as disk:
-                if disk.pragma("user_version") == VERSION:
-                    with memory.backup("main", disk, "main") as backup:
-                        backup.step()
+def _in_memory(path: str | None, tables: str) -> apsw.Connection:
+    memory = copy_in_memory(path) if path else None
+    if not memory or memory.pragma("user_version") != VERSION:
+        memory = connect(":memory:")
     _create(memory, tables)
     return memory
 

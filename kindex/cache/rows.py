@@ -10,6 +10,7 @@ from kindex.cache.keys import last_word, names_of, plain_words
 from vault.names import fold
 from vault.node import Header, Node, texts_in
 from vault.schema import RESERVED_KEYS
+from vault.store import Store
 
 # Reserved keys whose text is worth finding. The user's own keys are searched too.
 _SEARCHED_KEYS = (
@@ -52,9 +53,24 @@ def prepare(path: str, node: Node) -> Prepared:
         "names": list(names_of(node.id, path, node.title, node.aliases)),
         "tags": [(fold(tag),) for tag in node.tags],
         "edges": [(position, *edge, last_word(edge.target)) for position, edge in enumerate(node.edges)],
+        "places": [(position, *place) for position, place in enumerate(_places(node))],
         "problems": [tuple(problem) for problem in node.problems],
     }
     return Prepared(row, sum(column.count(" ") for column in terms), terms, rows)
+
+
+def prepare_file(file: tuple[Store, str, bytes]) -> Prepared:
+    from vault.reader import read_node  # Loads the parsers, which a touched but unchanged file does not need.
+
+    store, path, data = file
+    return prepare(path, read_node(data, store, path))
+
+
+def _places(node: Node) -> list[tuple[str, str]]:
+    referent = node.fields.get("referent")
+    bound = referent.get("path") if isinstance(referent, dict) else None
+    listed = [(key, place) for key in ("paths", "files") for place in node.texts(key)]
+    return [*listed, ("referent", bound)] if bound and isinstance(bound, str) else listed
 
 
 def insert(database: apsw.Connection, prepared: Prepared, file: tuple[float, str, int | None, bytes | None]) -> None:
@@ -92,6 +108,6 @@ def delete(database: apsw.Connection, number: int) -> None:
         [(*name, number) for name in names_of(node_id, path, title, aliases)],
     )
     database.executemany("DELETE FROM tags WHERE tag = ? AND node = ?", [(fold(tag), number) for tag in tags])
-    for table in ("details", "edges", "problems"):
+    for table in ("details", "edges", "places", "problems"):
         database.execute(f"DELETE FROM {table} WHERE node = ?", (number,))
     database.execute("DELETE FROM nodes WHERE number = ?", (number,))

@@ -86,10 +86,7 @@ def _read(file: _File) -> _Reading:
     content_hash = None if data is None else hashlib.sha256(data).digest()[:16]
     if data is None or content_hash == file.content_hash:
         return _Reading(content_hash)
-
-    from vault.reader import read_node  # Loads the parsers, which a touched but unchanged file does not need.
-
-    return _Reading(content_hash, rows.prepare(file.path, read_node(data, file.store, file.path)))
+    return _Reading(content_hash, rows.prepare_file((file.store, file.path, data)))
 
 
 def _store(database: apsw.Connection, file: _File, reading: _Reading) -> None:

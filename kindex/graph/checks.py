@@ -2,12 +2,13 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TypedDict
 
 from kindex.cache.cache import Cache, Record
+from kindex.graph.contradictions import cycles, rival_successors
 from kindex.graph.graph import Graph
-from kindex.graph.links import candidates, every_link
+from kindex.graph.links import Link, candidates, every_link
 from kindex.graph.selection import Selection
 from vault import files
 from vault.names import fold, portability_fault
@@ -26,10 +27,20 @@ def finding(file: str, line: int, severity: str, code: str, message: str) -> Fin
     return {"file": file, "line": line, "severity": severity, "code": code, "message": message}
 
 
-def check(graph: Graph, selection: Selection) -> list[Finding]:
+def check(graph: Graph, selection: Selection, explain_absence: Callable[[Link], str]) -> list[Finding]:
+    """`explain_absence` says why a shared link's target is missing, if it was deleted."""
+    links = [link for link in every_link(graph) if selection.covers(link.holder.store)]
     found = [item for cache in graph.caches if selection.covers(cache.store) for item in _file_findings(cache)]
-    found += [*_duplicate_ids(graph, selection), *_link_findings(graph, selection)]
-    return sorted(found, key=lambda item: (item["file"], item["line"]))
+    found += [*_duplicate_ids(graph, selection), *_link_findings(graph, links, explain_absence)]
+    # What is shared must be judged alike for everyone, whatever each has in a vault.
+    declared = [link for link in links if link.edge.declared and _is_within_reach(link)]
+    for (holder, edge, _), code, message in (*rival_successors(declared), *cycles(declared)):
+        found.append(finding(holder.file, edge.line, "error" if holder.store.shared else "warning", code, message))
+    return found
+
+
+def _is_within_reach(link: Link) -> bool:
+    return link.named is not None and (link.named.store.shared or not link.holder.store.shared)
 
 
 def _file_findings(cache: Cache) -> Iterator[Finding]:
@@ -73,15 +84,17 @@ def _id_line(record: Record) -> int:
     return next((number for number, line in enumerate(lines, 1) if line.startswith(b"id:")), 1)
 
 
-def _link_findings(graph: Graph, selection: Selection) -> Iterator[Finding]:
-    for holder, edge, named in every_link(graph):
-        if not selection.covers(holder.store):
+def _link_findings(graph: Graph, links: list[Link], explain_absence: Callable[[Link], str]) -> Iterator[Finding]:
+    for link in links:
+        holder, edge, named = link
+        # A Markdown link may rightly point at a file of the repository that is no node.
+        if named is None and os.path.isfile(os.path.join(os.path.dirname(holder.file), edge.target)):
             continue
-        if named is None:
-            # A Markdown link may rightly point at a file of the repository that is no node.
-            if not os.path.isfile(os.path.join(os.path.dirname(holder.file), edge.target)):
-                yield finding(holder.file, edge.line, "warning", "unresolved-link", f"[[{edge.target}]] names no node.")
-        elif holder.store.shared and not named.store.shared:
+        if holder.store.shared and not _is_within_reach(link) and (absence := explain_absence(link)):
+            yield finding(holder.file, edge.line, "error", "deleted-link", absence)
+        elif named is None:
+            yield finding(holder.file, edge.line, "warning", "unresolved-link", f"[[{edge.target}]] names no node.")
+        elif not _is_within_reach(link):
             message = f"[[{edge.target}]] names a node that only your vault has."
             yield finding(holder.file, edge.line, "warning", "unresolved-link", message)
         elif len(meanings := candidates(graph, edge.target, holder.store, holder.path)) > 1:

@@ -10,7 +10,7 @@ from kindex.workspace import Workspace
 from kindex.writing.changeset import Changeset
 from merge_driver.node import are_different_nodes, id_in, merge_node, nodes_in
 from vault import files, git_index
-from vault.commits import commit_named, object_named
+from vault.commits import commit_named, merge_bases, object_named
 from vault.conflicts import resolved
 from vault.document import decode, newline_of
 from vault.errors import KinError
@@ -69,7 +69,7 @@ class Redo:
         # A node that the base lacks has the first claim on a path: the other came there by git's mistake.
         for node in sorted(nodes, key=lambda node: (BASE in node, OURS not in node)):
             if sides := self._placed(self._with_moved_side(node), texts):
-                self._merge(node.get(BASE), sides, texts, still_open)
+                self._merge(node.get(BASE) or self._lost_base(sides), sides, texts, still_open)
         changes = Changeset(self.workspace, "resolve")
         for path, text in texts.items():
             changes.put(self.store, path, text and self._with_local_line_ends(path, text))
@@ -135,6 +135,16 @@ class Redo:
                     kept, moved = (OURS, THEIRS) if OURS in node else (THEIRS, OURS)
                     return {kept: node[kept]._replace(path=record.path), moved: version}
         return node
+
+    def _lost_base(self, sides: _Node) -> _Version | None:
+        """In making one base of a criss-cross's two, git may lose a node that one of them has."""
+        if len(sides) < 2 or not (node_id := sides[OURS].id):
+            return None
+        for base in merge_bases(self.repository, "HEAD", "MERGE_HEAD"):
+            for path, blob in self._listing(base).items():
+                if (path == sides[OURS].path or node_id in path) and self._read(path, blob).id == node_id:
+                    return self._read(path, blob)
+        return None
 
     def _placed(self, node: _Node, texts: dict[str, str | None]) -> _Node:
         """The node's sides, each under a name that no other node has taken."""

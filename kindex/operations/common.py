@@ -9,13 +9,14 @@ from kindex.graph.selection import Scope
 from kindex.operations.declaration import Param, ShowPath
 from kindex.workspace import Workspace
 from vault.names import split_tags
-from vault.node import Value
 
 NodeName = Annotated[str, Param("The node's id, the start of its id, its title, an alias, or its file.", "argument")]
 TagFilter = Annotated[Sequence[str], Param("Only nodes with all of these tags.", split=split_tags)]
 Mine = Annotated[bool, Param("Only nodes that you wrote or own.")]
 GraphScope = Annotated[Scope, Param("Where to look: the repository (project), your vault (global), or both (auto).")]
 IncludeArchived = Annotated[bool, Param("Also expired, archived and superseded nodes.")]
+At = Annotated[str, Param("As git held it then: a branch, tag or commit, a date, or a span such as '2 weeks ago'.")]
+Limit = Annotated[int, Param("At most this many.", minimum=1)]
 
 
 class Summary(TypedDict):
@@ -69,16 +70,15 @@ def render_written(result: Written, show_path: ShowPath) -> str:
     return "\n".join([result["message"], *lines])
 
 
+def go_back_to(workspace: Workspace, at: str) -> None:
+    if at:
+        from kindex.history.past import look_back
+
+        look_back(workspace, at)
+
+
 def people(workspace: Workspace, mine: bool) -> list[str]:
     return [workspace.user, workspace.agent] if mine else []
-
-
-def one_line(value: Value, most: int | None = None) -> str:
-    if isinstance(value, dict):
-        text = ", ".join(f"{key}={one_line(inner)}" for key, inner in value.items())
-    else:
-        text = ", ".join(map(one_line, value)) if isinstance(value, list) else " ".join(value.split())
-    return text if most is None or len(text) <= most else text[: most - 1] + "…"
 
 
 def counted(count: int, noun: str) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, NamedTuple, TypedDict
 from kindex import quoting
 from kindex.cache.cache import Record
 from kindex.graph.selection import Selection
-from kindex.operations.common import GraphScope
+from kindex.operations.common import At, GraphScope, go_back_to
 from kindex.operations.declaration import Param, ShowPath, operation
 from kindex.search.budget import shortened, tokens_in
 from kindex.search.ranking import answer
@@ -72,11 +72,13 @@ def context(
     depth: Annotated[int, Param("How many nodes on the topic to consider.", minimum=1)] = 10,
     format: Annotated[Literal["claude", "raw", "json"], Param("raw leaves out the delimiters.", only="cli")] = "claude",
     graph: GraphScope = "auto",
+    at: At = "",
 ) -> Context:
     """Get a briefing that fits a token budget: the constraints in force, then what is known of a topic.
 
     Use it at the start of a task. Private nodes of other projects are left out.
     """
+    go_back_to(workspace, at)
     if level:
         budget = min(max_tokens or TIERS[level].tokens, TIERS[level].tokens)
     else:

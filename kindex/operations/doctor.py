@@ -8,11 +8,10 @@ import apsw
 
 from git_hooks import driver_setup
 from kindex.cache.cache import Cache
-from kindex.graph.checks import check
-from kindex.graph.selection import Selection
 from kindex.operations.common import counted
 from kindex.operations.declaration import Param, ShowPath, operation
 from kindex.operations.init import is_ignored_by_git
+from kindex.operations.lint import node_findings
 from kindex.operations.status import Counts, count_everything
 from kindex.workspace import Workspace
 from vault.git import git_text
@@ -26,6 +25,7 @@ _CONTENTS = (
     "SELECT path, position, edges.type, target, why, edges.weight, incoming, declared, line"
     " FROM edges LEFT JOIN nodes ON node = number ORDER BY 1, 2",
     "SELECT path, line, code, message FROM problems LEFT JOIN nodes ON node = number ORDER BY 1, 2, 3, 4",
+    "SELECT path, position, key, place FROM places LEFT JOIN nodes ON node = number ORDER BY 1, 2",
     "SELECT * FROM totals",
     "CREATE VIRTUAL TABLE IF NOT EXISTS temp.vocabulary USING fts5vocab(main, terms, row); SELECT * FROM vocabulary",
 )
@@ -70,7 +70,7 @@ def doctor(
     workspace.refresh()
     warnings: list[str] = []
     for scope, place in (("project", "The repository's nodes have"), ("global", "Your vault has")):
-        severities = [item["severity"] for item in check(workspace.graph, Selection(scope=scope))]  # type: ignore[arg-type]
+        severities = [item["severity"] for item in node_findings(workspace, scope)]  # type: ignore[arg-type]
         for severity in ("error", "warning"):
             if count := severities.count(severity):
                 message = f"{place} {counted(count, severity)}: see `kin lint --graph {scope}`."

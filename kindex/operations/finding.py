@@ -14,7 +14,7 @@ MIN_ID_PREFIX = 4
 
 def find(workspace: Workspace, name: str, *, to_read: bool = False) -> Record:
     """Never a guess: a write to the wrong node is worse than a refusal."""
-    found = _named(workspace, name.strip())
+    found = named(workspace, name)
     if len(found) == 1:
         return found[0]
     if not found:
@@ -29,8 +29,8 @@ def find(workspace: Workspace, name: str, *, to_read: bool = False) -> Record:
     raise KinError(f"'{name}' could mean {len(found)} nodes. Use one of these ids:", _listed(found[:10]))
 
 
-def _named(workspace: Workspace, name: str) -> list[Record]:
-    graph = workspace.graph
+def named(workspace: Workspace, name: str) -> list[Record]:
+    graph, name = workspace.graph, name.strip()
     name = name[2:-2].partition("|")[0] if name.startswith("[[") and name.endswith("]]") else name
 
     if found := graph.called(fold(name), BY_ID):

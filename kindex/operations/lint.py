@@ -1,12 +1,18 @@
 """kin lint."""
 
+import os
 from typing import Annotated
 
 from kindex.graph.checks import Finding, check, finding
 from kindex.graph.selection import Scope, Selection
+from kindex.graph.snapshot import holds, snapshot_file, snapshot_text
+from kindex.history.commit_log import log_of
+from kindex.history.gone import Deletions
+from kindex.history.merge_audit import audit_merge
 from kindex.operations.common import counted
 from kindex.operations.declaration import Param, ShowPath, operation
 from kindex.workspace import Workspace
+from vault.files import require_real
 
 _WARNINGS_SHOWN = 100
 
@@ -32,12 +38,12 @@ def lint(
     *,
     graph: Annotated[Scope, Param("auto checks the repository where it has nodes, and else your vault.")] = "auto",
 ) -> list[Finding]:
-    """Check node files and the config. Errors give exit status 1; unresolved links are only warnings."""
+    """Check node files, the config, and what a merge may have broken. Errors give exit status 1."""
     workspace.mentions_flaws = False
     caches = workspace.graph.caches
     if graph == "auto":
         graph = "project" if any(cache.store.shared for cache in caches) else "global"
-    findings = check(workspace.graph, Selection(scope=graph))
+    findings = node_findings(workspace, graph)
     if graph == "project" and any(
         cache.problems("severity = 'error'", 1) for cache in caches if not cache.store.shared
     ):
@@ -47,3 +53,17 @@ def lint(
             finding(flaw.file, flaw.line(), "error" if flaw.is_fault else "warning", "config", flaw.message)
         )
     return findings
+
+
+def node_findings(workspace: Workspace, scope: Scope) -> list[Finding]:
+    selection = Selection(scope=scope)
+    findings = check(workspace.graph, selection, Deletions(workspace).explain)
+    shared = [cache for cache in workspace.graph.caches if cache.store.shared and selection.covers(cache.store)]
+    for cache in shared:
+        if log := log_of(workspace, cache.store):
+            findings += audit_merge(cache, log, log.head)
+    for cache in shared[:1]:
+        file = snapshot_file(cache.store)
+        if os.path.isfile(file) and not holds(require_real(file), snapshot_text(cache, workspace.config.project_name)):
+            findings.append(finding(file, 1, "warning", "stale-index", "It differs from the nodes. Run `kin index`."))
+    return sorted(findings, key=lambda item: (item["file"], item["line"]))

@@ -4,15 +4,25 @@ from typing import Annotated
 
 from kindex.graph.census import take_census
 from kindex.graph.selection import Selection
-from kindex.operations.common import GraphScope, IncludeArchived, Mine, Summary, TagFilter, headline, people, summarise
+from kindex.operations.common import (
+    At,
+    GraphScope,
+    IncludeArchived,
+    Limit,
+    Mine,
+    Summary,
+    TagFilter,
+    go_back_to,
+    headline,
+    people,
+    summarise,
+)
 from kindex.operations.declaration import Param, ShowPath, operation
 from kindex.workspace import Workspace
 from vault.dates import utc_stamp
 from vault.errors import UsageError, did_you_mean
 from vault.names import clean_tags
 from vault.schema import NODE_TYPES, Audience, NodeType, statuses_of
-
-Limit = Annotated[int, Param("At most this many.", minimum=1)]
 
 
 class Recent(Summary):
@@ -35,6 +45,7 @@ def list_nodes(
     mine: Mine = False,
     include_archived: IncludeArchived = False,
     graph: GraphScope = "auto",
+    at: At = "",
 ) -> list[Summary]:
     """List nodes by type, status, audience or tag, the most recently changed first."""
     status = status.lower()
@@ -43,6 +54,7 @@ def list_nodes(
         raise UsageError(
             f"There is no status '{status}'.", did_you_mean(status, known) or f"Use one of: {', '.join(known)}."
         )
+    go_back_to(workspace, at)
     selection = Selection(
         types=[node_type] if node_type else [],
         status="" if status == "all" else status,

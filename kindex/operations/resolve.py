@@ -8,7 +8,7 @@ from kindex.cache.cache import Cache
 from kindex.merging.conflicts import EXISTENCE, FILE_NAME, Clash, Conflicted, Side, conflicted_nodes
 from kindex.merging.redo import Redo
 from kindex.merging.snapshots import settle_snapshot, unmerged_snapshots
-from kindex.operations.common import counted, one_line
+from kindex.operations.common import counted
 from kindex.operations.declaration import Param, ShowPath, operation
 from kindex.operations.finding import find
 from kindex.workspace import Workspace
@@ -18,7 +18,7 @@ from vault import git_index
 from vault.errors import KinError, UsageError
 from vault.git import Repository
 from vault.names import fold
-from vault.node import Value
+from vault.node import Value, one_line
 from vault.store import NODES_FOLDER
 
 Choice = Literal["ours", "theirs", "keep", "delete", "redo"]

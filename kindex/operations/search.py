@@ -4,7 +4,18 @@ from typing import Annotated, TypedDict
 
 from kindex.graph.links import distinct, held_by
 from kindex.graph.selection import Selection
-from kindex.operations.common import GraphScope, IncludeArchived, Mine, Summary, TagFilter, headline, people, summarise
+from kindex.operations.common import (
+    At,
+    GraphScope,
+    IncludeArchived,
+    Mine,
+    Summary,
+    TagFilter,
+    go_back_to,
+    headline,
+    people,
+    summarise,
+)
 from kindex.operations.declaration import Param, ShowPath, operation
 from kindex.search.query import query_terms
 from kindex.search.ranking import Hit, answer
@@ -60,12 +71,14 @@ def search(
     mine: Mine = False,
     include_archived: IncludeArchived = False,
     graph: GraphScope = "auto",
+    at: At = "",
 ) -> list[Found]:
     """Find what is known about something.
 
     Use it before starting work and before adding a node. It covers the repository and your vault,
     and gives each node's best passage.
     """
+    go_back_to(workspace, at)
     selection = Selection(
         types=[node_type] if node_type else [],
         tags=clean_tags(tags),

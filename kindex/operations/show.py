@@ -4,12 +4,12 @@ from typing import Any, TypedDict
 
 from kindex.cache.cache import Record
 from kindex.graph.links import Link, around
-from kindex.operations.common import NodeName, Summary, headline, one_line, summarise
+from kindex.operations.common import At, NodeName, Summary, go_back_to, headline, summarise
 from kindex.operations.declaration import ShowPath, operation
 from kindex.operations.finding import find
 from kindex.workspace import Workspace
 from vault.dates import utc_stamp
-from vault.node import Header, Node, Value
+from vault.node import Header, Node, Value, one_line
 from vault.schema import EDGE_KEYS
 
 # Header keys that have a place of their own in the result. The rest are in `extra`.
@@ -107,8 +107,9 @@ def _link_line(arrow: str, edge_type: str, title: str, node_id: str, why: str) -
 
 
 @operation(_render)
-def show(workspace: Workspace, node_id: NodeName) -> Shown:
+def show(workspace: Workspace, node_id: NodeName, *, at: At = "") -> Shown:
     """Read one node in full, with its links in both directions."""
+    go_back_to(workspace, at)
     record = find(workspace, node_id, to_read=True)
     node = record.node()
     outgoing, incoming = around(workspace.graph, record)

@@ -2,7 +2,8 @@
 
 from typing import Annotated
 
-from kindex.graph.links import around, link_name
+from kindex.graph.links import link_name
+from kindex.graph.succession import successors
 from kindex.operations.common import NodeName, Written, render_written
 from kindex.operations.declaration import Param, operation
 from kindex.operations.finding import find
@@ -43,8 +44,7 @@ def supersede(
         raise UsageError("There is no text for the new node.", "Give it as arguments, or on standard input.")
     record = find(workspace, node_id)
     if record.status == "superseded":
-        _, incoming = around(workspace.graph, record)
-        successor = next((link.source for link in incoming if link.edge.type == "supersedes" and link.source), None)
+        successor = next(iter(successors(workspace.graph, record)), None)
         hint = f"Supersede '{successor.title}' ({successor.id}), which replaced it." if successor else "Add a new node."
         raise KinError(f"'{record.title}' is superseded already.", hint)
     changes = Changeset(workspace, "supersede")

@@ -7,7 +7,7 @@ from typing import Any
 
 import apsw
 
-from kindex.sqlite import CORRUPTION, connect, switch_to_wal
+from kindex.sqlite import CORRUPTION, UNWRITABLE, connect, copy_in_memory, switch_to_wal
 from vault.errors import KinError
 
 # Append only: a database at version N has run the first N of these.
@@ -30,9 +30,12 @@ class State:
         self.path = path
         self.notify = notify
         try:
-            self.database = _open(path)
+            self.database = _migrated(connect(path), path)
         except CORRUPTION:
             self._keep_aside()
+        except UNWRITABLE:
+            self.database = _migrated(copy_in_memory(path), path)
+            self.database.pragma("query_only", True)
 
     def rows(self, query: str, *bindings: Any) -> list[Any]:
         try:
@@ -51,14 +54,13 @@ class State:
             if os.path.exists(self.path + suffix):
                 os.replace(self.path + suffix, aside + suffix)
         self.notify(f"The local state database was corrupt. It is kept as {aside}, and a new one was started.")
-        self.database = _open(self.path)
+        self.database = _migrated(connect(self.path), self.path)
 
     def close(self) -> None:
         self.database.close()
 
 
-def _open(path: str) -> apsw.Connection:
-    database = connect(path)
+def _migrated(database: apsw.Connection, path: str) -> apsw.Connection:
     try:
         version = database.pragma("user_version")
         if version > len(MIGRATIONS):

@@ -74,9 +74,12 @@ class Changeset:
         return editor
 
     def delete(self, record: Record) -> None:
+        self._drafts[record.file] = _Draft(self.origin(record), None)
+
+    def origin(self, record: Record) -> Origin:
+        """The file as it is now, if it may be changed."""
         data = self._read(record)
-        origin = Origin(record.store, record.path, data, read_node(data, record.store, record.path))
-        self._drafts[record.file] = _Draft(origin, None)
+        return Origin(record.store, record.path, data, read_node(data, record.store, record.path))
 
     def put(self, store: Store, path: str, text: str | None) -> None:
         """Make a file hold just this, or with None delete it. It is an old or merged version, so nothing is checked."""

@@ -75,7 +75,7 @@ def require_no_new_errors(editor: NodeEditor, old: Node | None) -> None:
 def require_shareable(workspace: Workspace, editor: NodeEditor, origin: Origin | None, being_shared: set[str]) -> None:
     """A shared file never gains a secret, a local path, or the name of a node that stays private."""
     was_shared = origin is not None and origin.store.shared
-    old_text = f"{origin.path}\n{origin.data.decode()}" if origin and was_shared else ""
+    old_text = f"{origin.path}\n{origin.data.decode(errors='replace')}" if origin and was_shared else ""
     old_lines = set(old_text.splitlines())
     added = "\n".join(line for line in f"{editor.path}\n{editor.text}".splitlines() if line not in old_lines)
     if leak := find_leak(added, (os.path.expanduser("~"), workspace.project.top)):

@@ -46,7 +46,7 @@ class Clone:
 
 
 class NeedsAPerson(Exception):
-    """Two files have one id. Nothing is lost and lint says so, but the game cannot go on."""
+    """Git doubled or dropped a node. Lint says so, but the game cannot go on."""
 
 
 class Game:
@@ -54,7 +54,7 @@ class Game:
         self.chance = random.Random(seed)
         self.keeps_index = seed % 2
         self.counts = Counter()
-        self.renamed = set()
+        self.renamed, self.kept = set(), set()
         self.numbers = iter(self.chance.sample(range(100_000), 10_000))
         origin.commit()
         self.clones = [Clone(origin.clone(name)) for name in "abc"]
@@ -95,6 +95,7 @@ class Game:
         if len(nodes) < 2 or (roll < 0.1 and len(nodes) < 5):
             node = f"{self.chance.getrandbits(48):012x}"
             repo.node(f"{word}-{node}.md", f"---\nid: {node}\ntype: concept\ntitle: {word}\n{BOILERPLATE}---\nStart.\n")
+            self.kept.add((node, "paragraph", "Start."))
             return [(node, "node", ""), (node, "paragraph", "Start.")], []
         node, other = self.chance.sample(nodes, 2)
         if roll < 0.15:
@@ -107,9 +108,12 @@ class Game:
             repo.kin("mv", node, f"{word}-{node}")
             self.renamed.add(node)
             return [], []
-        removable = [fact for fact in seen.facts if fact[0] == node and fact[1] != "node" and fact[2] != "Start."]
+        removable = [fact for fact in seen.facts if fact[0] == node and fact[1] != "node" and fact not in self.kept]
         if roll < 0.5 and removable:
             _, kind, value = fact = self.chance.choice(removable)
+            if kind == "paragraph":
+                # To remove it too, and then append, reads as rewriting a sentence that the other side removed.
+                self.kept.add(fact)
             body = repo.json("show", node)["content"].replace(f"\n\n{value}", "")
             commands = {
                 "tag": ("edit", node, "--remove-tags", value),
@@ -157,34 +161,39 @@ class Game:
 
     def combine(self, clone, branch, news, command, source):
         repo = clone.repo
+        is_criss_cross = len(repo.git("merge-base", "--all", "HEAD", source).split()) > 1
         if "0" not in repo.git("rev-list", "--left-right", "--count", f"HEAD...{source}").split():
             self.counts[command] += 1
-            self.counts["criss-cross"] += len(repo.git("merge-base", "--all", "HEAD", source).split()) > 1
+            self.counts["criss-cross"] += is_criss_cross
         clone.seen[branch] |= news
         arguments = (command, source)
         while (outcome := repo.process("git", "-c", "core.editor=true", *arguments, status=None)).status:
             assert repo.git("ls-files", "--unmerged"), outcome
             self.settle(repo)
             arguments = (command, "--continue")
-        self.allow_for_unseen_renames(repo, clone.seen[branch].facts)
+        self.allow_for_git(repo, clone.seen[branch].facts, command, is_criss_cross)
         assert facts_in(repo) == clone.seen[branch].facts
         assert repo.git("status", "--porcelain") == ""
         if self.keeps_index and clone.seen[branch].added:
             repo.kin("index", "--check")
 
-    def allow_for_unseen_renames(self, repo, expected):
-        """To git, a file that was renamed and mostly rewritten is a new one, and it calls no driver for that."""
+    def allow_for_git(self, repo, expected, command, is_criss_cross):
+        """Git calls no driver for a node that it has lost sight of. After a merge, lint must say so.
+
+        That takes a file that was renamed and mostly rewritten, or a criss-cross whose bases git paired badly.
+        """
         found = facts_in(repo)
-        for node, copies in Counter(node for node, kind, _ in found if kind == "node").items():
-            if copies > 1 and node in self.renamed:
-                assert set(expected) <= set(found)
-                assert "duplicate-id" in repo.kin("lint", status=1).out
-                self.counts["renamed twice, unseen by git"] += 1
+        copies, wanted = (Counter(node for node, kind, _ in facts if kind == "node") for facts in (found, expected))
+        for node in (copies - wanted) | (wanted - copies):
+            assert node in self.renamed or is_criss_cross
+            code = "deletion-undone" if not wanted[node] else "duplicate-id" if copies[node] else "dropped-node"
+            if command == "merge" or code == "duplicate-id":
+                assert any(it["code"] == code and node in it["message"] for it in repo.json("lint", status=None))
+            self.counts[f"git alone, in a {command}: {code}"] += 1
+            if wanted[node]:
                 raise NeedsAPerson
-            if (node, "node", "") not in expected and node in self.renamed:
-                self.counts["deleted and renamed, unseen by git"] += 1
-                repo.kin("rm", node)
-                self.commit(repo)
+            repo.kin("rm", node)
+            self.commit(repo)
 
     def settle(self, repo):
         """Only what contradicts may clash: two titles, two names, or a change to a deleted node."""

@@ -1,0 +1,46 @@
+"""The nodes that name a file of the project: by a pattern, as a registered file, or as their referent."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from kindex.cache.cache import Record
+from kindex.graph.graph import Graph
+from kindex.graph.selection import Selection
+from vault.ignore import matches
+
+
+def naming_file(
+    graph: Graph, selection: Selection, path: str, lines: tuple[int, int] | None
+) -> Iterator[tuple[Record, str, str]]:
+    """Each node with the key that names `path`, and that key's words. A folder's path ends in a slash."""
+    for cache in graph.caches:
+        if not selection.covers(cache.store):
+            continue
+        named: dict[tuple[int, str], list[str]] = defaultdict(list)
+        for number, key, place in cache.rows("SELECT node, key, place FROM places ORDER BY node, position"):
+            named[number, key].append(place)
+        for (number, key), places in named.items():
+            fitting = [place for place in places if _may_cover(place, path)]
+            is_inside = path.endswith("/") and any(place.lstrip("/").startswith(path) for place in places)
+            if not fitting and not is_inside:
+                continue
+            if is_inside or (matches(places, path) if key == "paths" else any(_is_under(path, it) for it in fitting)):
+                record = cache.record(number)
+                if graph.admits(selection, record) and (key != "referent" or _covers(record, lines)):
+                    yield record, key, ", ".join(fitting or places)
+
+
+def _may_cover(pattern: str, path: str) -> bool:
+    """Compiling a pattern is slow, and most hold a word that the path lacks."""
+    return all(word in path for word in re.split(r"\[.*\]|\\.|[*?/!\s]", pattern) if word != ".")
+
+
+def _is_under(path: str, place: str) -> bool:
+    return f"{path}/".startswith(place.removeprefix("./").rstrip("/") + "/")
+
+
+def _covers(record: Record, lines: tuple[int, int] | None) -> bool:
+    referent = record.header()[3]["referent"]
+    span = re.findall(r"\d{1,9}", str(referent.get("lines", ""))) if isinstance(referent, dict) else []
+    return not lines or not span or (int(span[0]) <= lines[1] and lines[0] <= int(span[-1]))

@@ -1,0 +1,43 @@
+"""Which nodes replace which, and so what is still in force."""
+
+from kindex.cache.cache import Record
+from kindex.graph.graph import Graph
+from kindex.graph.links import Link, around
+from vault.dates import read_time, utc_stamp
+from vault.errors import KinError
+
+
+def supersessions(graph: Graph, record: Record) -> list[Link]:
+    """In both directions."""
+    outgoing, incoming = around(graph, record)
+    return [link for link in outgoing + incoming if link.edge.type == "supersedes"]
+
+
+def successors(graph: Graph, record: Record) -> list[Record]:
+    return [link.source for link in supersessions(graph, record) if link.target == record and link.source]
+
+
+def in_force(graph: Graph, record: Record) -> list[Record]:
+    """The node if it still holds, or else whatever holds in its place."""
+    chain, found = [record], []
+    for member in chain:
+        later = [other for other in successors(graph, member) if other.store.shared or not member.store.shared]
+        chain += [other for other in later if other not in chain]
+        if not later and _holds(member):
+            found.append(member)
+    return found
+
+
+def _holds(record: Record) -> bool:
+    fields = record.header()[3]
+    invalidated = fields.get("invalidated")
+    ends = invalidated.get("at", "") if isinstance(invalidated, dict) else ""
+    has_ended = bool(invalidated) and not _is_ahead(ends)
+    return record.live and record.status != "deprecated" and not has_ended and not _is_ahead(fields.get("valid_at"))
+
+
+def _is_ahead(time: object) -> bool:
+    try:
+        return isinstance(time, str) and bool(time) and read_time(time) > utc_stamp()
+    except KinError:
+        return False

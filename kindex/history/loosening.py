@@ -1,0 +1,56 @@
+"""How a change lets a constraint forbid less than it did."""
+
+from collections.abc import Iterator
+
+from vault.names import fold, split_commas
+from vault.node import Node
+from vault.schema import RETIRED_STATUSES
+
+_STRENGTH = {"warn": 0, "verify": 1, "block": 2}
+_OUT_OF_FORCE = (*RETIRED_STATUSES, "deprecated", "open-question")
+
+
+def binds(node: Node) -> bool:
+    return node.type == "constraint" and node.status not in _OUT_OF_FORCE and not node.fields.get("invalidated")
+
+
+def loosenings(old: Node, new: Node | None) -> list[str]:
+    """`new` is the constraint as changed, or the node that supersedes it."""
+    if not binds(old):
+        return []
+    if new is None:
+        return ["it is deleted"]
+    if new.type != old.type:
+        return [f"it is now a {new.type}"]
+    if not binds(new):
+        return [f"it is {new.status if new.status in _OUT_OF_FORCE else 'invalidated'}"]
+    return list(_weaker_terms(old, new))
+
+
+def _weaker_terms(old: Node, new: Node) -> Iterator[str]:
+    was, now = (node.text("action").lower() or "warn" for node in (old, new))
+    if _STRENGTH.get(now, 0) < _STRENGTH.get(was, 0):
+        yield f"its action goes from {was} to {now}"
+    if new.expires and new.expires < (old.expires or "9999"):
+        yield f"it now ends on {new.expires}"
+    if new.text("valid_at") > old.text("valid_at"):
+        yield f"it now starts at {new.text('valid_at')}"
+    for key, verb in (("forbid", "forbids"), ("require_change", "requires a change to")):
+        if dropped := [member for member in old.texts(key) if member not in new.texts(key)]:
+            yield f"it no longer {verb} {', '.join(dropped)}"
+    old_events, new_events = ([fold(event) for event in split_commas(node.text("trigger"))] for node in (old, new))
+    for name, before, after in (("paths", old.texts("paths"), new.texts("paths")), ("events", old_events, new_events)):
+        # With none given, it holds for all.
+        if after and not before:
+            yield f"it now holds only for {', '.join(after)}"
+        elif lost := [
+            member for member in before if member not in after and member[0] != "!" and (after or name == "events")
+        ]:
+            yield f"it no longer names {', '.join(lost)}"
+    if exempt := [path[1:] for path in new.texts("paths") if path[0] == "!" and path not in old.texts("paths")]:
+        yield f"it now exempts {', '.join(exempt)}"
+    if old.text("scope") != new.text("scope") != "" and fold(new.text("scope")) != "global":
+        yield f"its scope is now {new.text('scope')}"
+    # Only a person can tell whether new words ask as much.
+    if " ".join(old.body.split()) not in " ".join(new.body.split()) or old.title != new.title:
+        yield "it is reworded"

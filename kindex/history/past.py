@@ -1,0 +1,114 @@
+"""The graph as it stood at a commit."""
+
+import os
+from typing import TYPE_CHECKING, NamedTuple
+
+from kindex.cache.cache import Cache
+from kindex.history.commit_log import CommitLog, log_of
+from kindex.workspace import Workspace
+from vault import commits
+from vault.dates import AmbiguousDate, local_stamp, read_moment
+from vault.errors import KinError
+from vault.git import Repository
+from vault.store import Store
+
+if TYPE_CHECKING:
+    from kindex.cache.update import Progress
+
+
+class Moment(NamedTuple):
+    """What `--at` means: a time and, if it named one, a commit."""
+
+    time: float
+    commit: str = ""
+    repository: Repository | None = None
+
+    def commit_in(self, repository: Repository) -> str:
+        """Empty if that repository's branch had none yet."""
+        return self.commit if repository == self.repository else commits.commit_at(repository, self.time)
+
+
+def moment_named(workspace: Workspace, at: str) -> Moment:
+    for repository in dict.fromkeys(filter(None, (store.repository() for store in workspace.stores))):
+        if commit := commits.commit_named(repository, at.strip()):
+            return Moment(commits.commit_time(repository, commit), commit, repository)
+    try:
+        return Moment(read_moment(at, end_of_day=True))
+    except AmbiguousDate:
+        raise
+    except KinError:
+        raise KinError(
+            f"'{at[:100]}' is neither a commit nor a date.",
+            "Give a branch, a tag, a commit, a date such as 2026-03-01, or a span such as '2 weeks ago'."
+            + shallow_hint(workspace.project.repository),
+        ) from None
+
+
+def shallow_hint(repository: Repository | None) -> str:
+    is_shallow = repository and commits.shallow_boundary(repository)
+    return " This clone is shallow: `git fetch --unshallow` gets the rest of its history." * bool(is_shallow)
+
+
+def look_back(workspace: Workspace, at: str) -> None:
+    """For the rest of the operation, the workspace's graph is the one that git held then."""
+    moment = moment_named(workspace, at)
+    caches: list[Cache] = []
+    missing: list[Store] = []
+    for store in workspace.stores:
+        log = log_of(workspace, store)
+        if log and (commit := moment.commit_in(log.repository)):
+            then = store._replace(read_only=True, as_of=local_stamp(moment.time)[:10])
+            caches.append(PastCache(then, workspace.data_path("cache"), log, commit))
+        elif store.shared and log:
+            raise KinError(
+                f"This branch has no commit as old as {local_stamp(moment.time)}.",
+                shallow_hint(log.repository).strip() or "Give a later date.",
+            )
+        elif os.path.isdir(store.root):
+            missing.append(store)
+    if not caches:
+        raise KinError("git holds none of these nodes at that time.", "`kin trail NODE` shows what kin changed in one.")
+    if missing:
+        folders = " and ".join(workspace.display(store.root) for store in missing)
+        workspace.notify(f"git does not hold {folders} at that time, so those nodes are left out.")
+    workspace.view(caches)
+
+
+class PastCache(Cache):
+    """One for each store. Going to another commit indexes only the files that differ."""
+
+    def __init__(self, store: Store, folder: str, log: CommitLog, commit: str) -> None:
+        super().__init__(store, folder, ".past")
+        self.log = log
+        self.commit = commit
+
+    def _refresh(self, progress: "Progress") -> None:
+        self.release()
+        self.rows("BEGIN")
+        # Another process may move it to its own commit between our writing and our reading.
+        while self.rows("SELECT path FROM folders") != [(self.commit,)]:
+            self.rows("COMMIT; BEGIN IMMEDIATE")
+            self._move(progress)
+            self.rows("DELETE FROM folders; INSERT INTO folders(path) VALUES(?); COMMIT; BEGIN", self.commit)
+
+    def _move(self, progress: "Progress") -> None:
+        from kindex.cache import rows
+        from kindex.cache.parallel import map_in_order
+
+        wanted = self.log.node_files(self.commit)
+        known = {
+            path: (number, blob) for path, number, blob in self.rows("SELECT path, number, content_hash FROM nodes")
+        }
+        for path, (number, blob) in known.items():
+            if wanted.get(path, "").encode() != blob:
+                rows.delete(self.database, number)
+        paths = [path for path, blob in wanted.items() if known.get(path, (0, b""))[1] != blob.encode()]
+        blobs = self.log.objects(len(paths)).blobs([wanted[path] for path in paths]) if paths else []
+        readings = map_in_order(rows.prepare_file, [(self.store, *file) for file in zip(paths, blobs, strict=True)])
+        for prepared, path in zip(readings, progress(paths, "Indexing"), strict=True):
+            rows.insert(self.database, prepared, (0, "", None, wanted[path].encode()))
+        then = commits.commit_time(self.log.repository, self.commit)
+        changes = self.log.changes("committed <= ? ORDER BY number", then)
+        made = {(change.path, change.after): change.commit.authored for change in changes}
+        times = [(made.get(file, then), file[0]) for file in wanted.items()]
+        self.database.executemany("UPDATE nodes SET modified = ?1 WHERE path = ?2 AND modified != ?1", times)
