@@ -111,11 +111,20 @@ def _edits(original: list[Unit], changed: list[Unit], is_ours: bool) -> list[_Ed
         return None
     edits = []
     for kind, start, end, first, last in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
-        if kind == "replace" and end - start == last - first:
-            edits += [_Edit(at, at + 1, (unit,), is_ours) for at, unit in enumerate(new[first:last], before + start)]
-        elif kind != "equal":
-            edits.append(_Edit(before + start, before + end, tuple(new[first:last]), is_ours))
+        if kind != "equal":
+            edits += _one_by_one(before + start, old[start:end], new[first:last], is_ours)
     return edits
+
+
+def _one_by_one(start: int, old: list[Unit], new: list[Unit], is_ours: bool) -> list[_Edit]:
+    """A sentence that was reworded is an edit of its own, so that what was added after it is no part of a clash."""
+    count = len(old)
+    if len(old) != len(new):
+        is_followed = len(old) < len(new) and new[len(old)].opens_paragraph
+        count *= is_followed and all(map(_are_alike, old, new))
+    edits = [_Edit(at, at + 1, (unit,), is_ours) for at, unit in enumerate(new[:count], start)]
+    rest = _Edit(start + count, start + len(old), tuple(new[count:]), is_ours)
+    return edits + [rest] * (len(old) != len(new))
 
 
 def _overlapping(original: list[Unit], edits: list[_Edit]) -> list[list[_Edit]]:

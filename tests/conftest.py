@@ -1,4 +1,5 @@
 import os
+import time
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -21,6 +22,8 @@ def home(tmp_path, monkeypatch):
     place.write(".gitconfig", "[user]\nname = dana\nemail = dana@example.com\n[gc]\nauto = 0\n")
     monkeypatch.setenv("HOME", str(place.root))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("TZ", "UTC")
+    time.tzset()
     monkeypatch.chdir(place.root)
     return place
 

@@ -81,10 +81,24 @@ class Repository(Place):
     def git(self, *arguments, status=0, **options):
         return self.process("git", *map(str, arguments), status=status, **options).out.strip()
 
-    def commit(self, message="Change"):
+    def commit(self, message="Change", by="dana", on=None):
         self.git("add", "-A")
-        self.git("commit", "-q", "--allow-empty", "-m", message)
+        dates = {f"GIT_{role}_DATE": f"{on} 12:00 +0000" for role in ("AUTHOR", "COMMITTER") if on}
+        author = f"--author={by} <{by}@example.com>"
+        self.git("commit", "-q", "--allow-empty", author, "-m", message, env=os.environ | dates)
         return self.git("rev-parse", "HEAD")
+
+    def diverge(self, ours, theirs):
+        """Commits what each function does: theirs by lee on `other`, then ours on `main`, which stays checked out."""
+        self.commit("Base")
+        for branch, change, person in ((["-c", "other"], theirs, "lee"), (["main"], ours, "dana")):
+            self.git("switch", "-q", *branch)
+            change()
+            self.commit(f"Work of {person}", by=person)
+
+    def merge_as_a_host(self, status=0):
+        """Hosts run no merge driver."""
+        self.git("-c", "merge.kindex.driver=git merge-file %A %O %B", "merge", "--no-edit", "other", status=status)
 
     def clone(self, name, *flags):
         target = self.root.parent / name
@@ -93,6 +107,12 @@ class Repository(Place):
 
     def node(self, name, content):
         return self.write(f".kin/nodes/{name}", content)
+
+
+def look_alike(node_id, title):
+    """So much like the others that git takes one's deletion and another's addition for a rename."""
+    shared = "created: 2027-01-02T16:00:00Z\nauthor: dana\nintent: To be much like every other node of this test"
+    return f"---\nid: {node_id}\ntype: concept\ntitle: {title}\n{shared}\n---\nStart.\n"
 
 
 def replace_in(file, old, new):

@@ -2,12 +2,14 @@
 
 import os
 
+from kindex.cache.keys import BY_ID
 from kindex.history.steps import Step, Version, are_same
 from kindex.state import activity
 from kindex.state.activity import Activity
 from kindex.workspace import Workspace
 from vault import files
 from vault.dates import seconds_of
+from vault.names import fold
 from vault.node import Node, Value
 from vault.schema import DEFAULT_WEIGHT, statuses_of
 from vault.store import Store
@@ -41,18 +43,22 @@ def local_steps(
         return []
     logged = logged_steps(workspace, store, node_id, now)
     if since is not None:
-        starts = [index for index, step in enumerate(logged) if are_same(step.old, head)]
-        logged = logged[starts[-1] :] if starts else [step for step in logged if step.time > since]
+        # Where the log last passed through the committed version. If it never did, only the clock can tell.
+        starts = [index for index, step in enumerate(logged) if are_same(step.old, head)] or [
+            index + 1 for index, step in enumerate(logged) if are_same(step.new, head)
+        ]
+        logged = logged[starts[-1] :] if starts else [step for step in logged if step.time > since and step.old]
     steps: list[Step] = []
     state = head
     for step in logged:
         if step.command == "set-audience" and not state:
-            step = step._replace(old=None)  # It came from another store.
+            step = step._replace(old=None, known_action="moved", own_fields=())  # From another store.
         if not are_same(state, step.old):
             steps.append(_by_hand(workspace, store, state, step.old, step.time, is_first=not steps and since is None))
         steps.append(step._replace(old=step.old._replace(path=state.path)) if state and step.old else step)
         state = step.new
-    if not are_same(state, now) or (state and now and state.path != now.path):
+    has_left = not now and workspace.graph.called(fold(node_id), BY_ID)
+    if not has_left and (not are_same(state, now) or (state and now and state.path != now.path)):
         # Deleting a file leaves its time on the folder, unless more has happened there since.
         place = store.file(now.path) if now else store.root
         time = max(os.path.getmtime(place) if os.path.exists(place) else 0, steps[-1].time if steps else 0)

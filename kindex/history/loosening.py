@@ -20,6 +20,8 @@ def loosenings(old: Node, new: Node | None) -> list[str]:
         return []
     if new is None:
         return ["it is deleted"]
+    if new.damage and not old.damage:
+        return ["its header can no longer be read"]
     if new.type != old.type:
         return [f"it is now a {new.type}"]
     if not binds(new):

@@ -58,6 +58,8 @@ def look_back(workspace: Workspace, at: str) -> None:
         log = log_of(workspace, store)
         if log and (commit := moment.commit_in(log.repository)):
             then = store._replace(read_only=True, as_of=local_stamp(moment.time)[:10])
+            if not moment.commit and store.shared:
+                workspace.notify(f"This is commit {commit[:12]}, where the branch stood at {local_stamp(moment.time)}.")
             caches.append(PastCache(then, workspace.data_path("cache"), log, commit))
         elif store.shared and log:
             raise KinError(

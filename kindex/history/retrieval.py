@@ -42,17 +42,19 @@ class Versions:
         if committed and copied:
             held = next((step for step in reversed(committed) if step.new), committed[-1])
             is_later = copied[-1].time > (held.commit.committed if held.commit else 0)
-            builds_on_it = any(are_same(step.old, committed[-1].version) for step in copied)
-            committed = [] if is_later or builds_on_it else committed
+            builds_on_it = any(are_same(end, committed[-1].version) for step in copied for end in step.ends)
+            committed = [] if is_later or (builds_on_it and not self._is_held(copied[-1].version)) else committed
         return next(((step.store, step.version) for step in reversed(committed or copied)), None)
 
     def thrown_away(self, now: Version) -> tuple[Store, Version] | None:
         """What kin last wrote, if git never held it and the file has been put back to where that work began."""
         if not self.logged or not (last := self.logged[-1]).new or not last.new.copy or are_same(last.new, now):
             return None
-        is_held = any(are_same(step.new, last.new) for step in self.committed)
         is_reset = any(are_same(step.old, now) for step in self.logged)
-        return (last.store, last.new) if is_reset and not is_held else None
+        return (last.store, last.new) if is_reset and not self._is_held(last.new) else None
+
+    def _is_held(self, version: Version) -> bool:
+        return any(are_same(step.new, version) for step in self.committed)
 
     def at(self, at: str) -> tuple[Store, Version] | None:
         if local := re.fullmatch(rf"{LOCAL}(\d+)([\^~]1?)?", at):
@@ -100,6 +102,6 @@ class Versions:
         distinct: list[tuple[str, Step]] = []
         for name, step in sorted(named, key=lambda pair: (pair[1].commit is None, pair[0].endswith("^"))):
             is_known = any(are_same(step.new, other) for other in (now, *(other.new for _, other in distinct)))
-            if step.new and (step.new.blob or step.new.copy) and not is_known:
+            if step.new and (step.new.blob or step.new.copy) and not step.new.node.conflicted and not is_known:
                 distinct.append((name, step))
         return sorted(distinct, key=lambda pair: (pair[1].time, pair[1].entry))[::-1]

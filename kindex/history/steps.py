@@ -57,8 +57,10 @@ class Step(NamedTuple):
         empty = self.version.node._replace(fields={}, body="")
         old, new = (version.node if version else empty for version in (self.old, self.new))
         changes = field_changes(old, new)
-        if old.id == new.id:
+        if self.old and self.new and old.id == new.id:
             changes.pop("id", None)  # It was only written down.
+        if self.old and self.new and "status" in changes:
+            changes["status"] = (changes["status"][0] or old.status, changes["status"][1] or new.status)
         return {key: pair for key, pair in changes.items() if self.own_fields is None or key in self.own_fields}
 
     @property

@@ -60,10 +60,7 @@ def _steps_in(workspace: Workspace, store: Store, subject: Subject) -> list[Step
         paths = [subject.path, head.path] if head else [subject.path]
         committed = with_overruled(committed_steps(log, head.node.id if head else subject.id, paths), head)
     since = max((step.commit.committed for step in committed if step.commit), default=None)
-    local = local_steps(workspace, store, subject.id, (head, now), since)
-    if since is None and subject.store != store and local and not local[-1].command:
-        local.pop()  # It is not deleted, but in the other store.
-    return _with_restorations(committed + local)
+    return _with_restorations(committed + local_steps(workspace, store, subject.id, (head, now), since))
 
 
 def _at_head(workspace: Workspace, log: CommitLog, subject: Subject) -> Version | None:

@@ -87,11 +87,10 @@ def blame(workspace: Workspace, node_id: NodeName) -> Blame:
 
 
 def _sources(steps: list[Step], cut: Callable[[Version | None], set[Part]]) -> dict[Part, int]:
-    """The place of the step that last brought in each part. A merge counts only for what nobody else did."""
+    """The place of the step that last brought in each part. A merge or a move counts only for what none other did."""
     sources: dict[Part, int] = {}
     for place, step in enumerate(steps):
         for part in cut(step.new).difference(*map(cut, (step.old, *step.others))):
-            is_carried = step.command == "set-audience" or step.action == "merged"
-            if part.field in step.changes and not (is_carried and part in sources):
+            if step.own_fields is None or part not in sources:
                 sources[part] = place
     return sources

@@ -90,8 +90,10 @@ def event_lines(event: Event) -> list[str]:
     lines = []
     if event["moved_from"]:
         lines.append(f"file: {event['moved_from'].rpartition('/')[2]} → {event['file'].rpartition('/')[2]}")
-    if event["action"] not in ("added", "deleted", "present"):
-        lines += diff_lines(event["details"]["diffs"])
+    diffs = event["details"]["diffs"]
+    is_back = event["action"] == "restored" and not any(diff["old"] for diff in diffs.values())
+    if event["action"] not in ("added", "deleted", "present") and not is_back:
+        lines += diff_lines(diffs)
     if fields := event["overruled"]:
         lines.append("a merge set this aside" + f" for {', '.join(fields)}" * (fields != ["node"]))
     return [f"    {line}" for line in lines]

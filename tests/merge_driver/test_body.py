@@ -68,3 +68,8 @@ def test_a_move_does_not_undo_a_removal():
 def test_markers_enclose_just_the_passage_that_clashes():
     merge = merge_node("- a\n- b\n- c\n", "- A\n- x\n- c\n", "- a\n- y\n- C\n")
     assert merge.text == "- A\n<<<<<<< ours\n- x\n=======\n- y\n>>>>>>> theirs\n- C\n"
+
+
+def test_a_paragraph_added_after_a_clash_is_no_part_of_it():
+    merge = merge_node("Stop after five.\n", "Stop after six.\n", "Stop after seven.\n\nAdd jitter.\n")
+    assert merge.text == "<<<<<<< ours\nStop after six.\n=======\nStop after seven.\n>>>>>>> theirs\n\nAdd jitter.\n"

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 
 import pytest
 
-from support import Repository
+from support import Repository, look_alike
 from vault.names import link_identity
 from vault.reader import read_node
 from vault.store import Store
@@ -94,7 +94,7 @@ class Game:
         roll = self.chance.random()
         if len(nodes) < 2 or (roll < 0.1 and len(nodes) < 5):
             node = f"{self.chance.getrandbits(48):012x}"
-            repo.node(f"{word}-{node}.md", f"---\nid: {node}\ntype: concept\ntitle: {word}\n{BOILERPLATE}---\nStart.\n")
+            repo.node(f"{word}-{node}.md", look_alike(node, word))
             self.kept.add((node, "paragraph", "Start."))
             return [(node, "node", ""), (node, "paragraph", "Start.")], []
         node, other = self.chance.sample(nodes, 2)
@@ -206,8 +206,6 @@ class Game:
 
 
 SIDES = ("--ours", "--theirs")
-# So much in common that git takes a deleted node and a new one for a rename.
-BOILERPLATE = "created: 2027-01-02T16:00:00Z\nauthor: dana\nintent: To be much like every other node of this test\n"
 
 
 def facts_in(repo):
