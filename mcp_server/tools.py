@@ -62,7 +62,7 @@ def call(name: str, arguments: dict[str, Any], options: dict[str, str | None]) -
         operation = BY_TOOL[name].load()
         values = _bind(operation, arguments)
         workspace = Workspace(**options | {"project_path": values.pop("project_path", None) or options["project_path"]})
-        text = _quoted(operation, operation.render(operation(workspace, **values), str))
+        text = _quoted(operation, operation.shown(operation(workspace, **values), values, str))
         is_error = False
     except Exception as error:  # noqa: BLE001 - the front end's edge
         text, is_error = quoting.defused(_bounded(explain(error)[0])), True
@@ -75,7 +75,9 @@ def _quoted(operation: Operation[..., Any], text: str) -> str:
     """Whatever is read may hold a stranger's text."""
     if operation.self_delimited:
         return text
-    return (quoting.as_data if operation.effect == "reads" else quoting.defused)(_bounded(text))
+    return (quoting.as_data if operation.effect == "reads" or operation.quotes_nodes else quoting.defused)(
+        _bounded(text)
+    )
 
 
 def _bind(operation: Operation[..., Any], arguments: dict[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """One command line: parse, run, render."""
 
-import json
 import sys
 
 from kindex import quoting
@@ -23,10 +22,7 @@ def run(argv: list[str]) -> int:
         workspace.is_brief = True
         operation = entry.load()
         result = operation(workspace, **values)
-        if as_json or (operation.wants_json and operation.wants_json(values)):
-            text = quoting.with_escaped_controls(json.dumps(result, indent=2, ensure_ascii=False))
-        else:
-            text = quoting.without_controls(operation.render(result, workspace.display))
+        text = operation.shown(result, values, workspace.display, as_json=bool(as_json))
     except Exception as error:  # noqa: BLE001 - the front end's edge
         message, status = explain(error)
         notices = [notice for notice in workspace.notices if notice not in message] if workspace else []

@@ -11,6 +11,7 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any, Concatenate, Generic, Literal, NamedTuple, ParamSpec, TypeVar, get_args, get_origin
 
+from kindex import quoting
 from kindex.sqlite import CORRUPTION
 from kindex.workspace import Workspace
 from vault.errors import UsageError, did_you_mean
@@ -136,6 +137,7 @@ class Operation(Generic[P, R]):
         failed: Callable[[R], bool] | None,
         wants_json: Callable[[Mapping[str, Any]], bool] | None,
         self_delimited: bool,
+        quotes_nodes: bool,
     ) -> None:
         self.function = function
         self.render = render
@@ -144,6 +146,7 @@ class Operation(Generic[P, R]):
         self.failed = failed
         self.wants_json = wants_json
         self.self_delimited = self_delimited
+        self.quotes_nodes = quotes_nodes
         self.__doc__ = function.__doc__
         self._parameters = parameters_of(function)
 
@@ -153,6 +156,11 @@ class Operation(Generic[P, R]):
 
     def parameters(self, front_end: Literal["cli", "mcp"]) -> list[Parameter]:
         return [parameter for parameter in self._parameters if parameter.spec.only in (None, front_end)]
+
+    def shown(self, result: R, arguments: Mapping[str, Any], show_path: ShowPath, *, as_json: bool = False) -> str:
+        if as_json or (self.wants_json and self.wants_json(arguments)):
+            return quoting.with_escaped_controls(json.dumps(result, indent=2, ensure_ascii=False))
+        return quoting.without_controls(self.render(result, show_path))
 
     def __call__(self, workspace: Workspace, /, *args: P.args, **kwargs: P.kwargs) -> R:
         with workspace.session(), workspace.locked() if self.locked else contextlib.nullcontext():
@@ -175,13 +183,15 @@ def operation(
     failed: Callable[[R], bool] | None = None,
     wants_json: Callable[[Mapping[str, Any]], bool] | None = None,
     self_delimited: bool = False,
+    quotes_nodes: bool = False,
 ) -> Callable[[Callable[Concatenate[Workspace, P], R]], Operation[P, R]]:
     """Declare an operation.
 
     `render` gives its result as text. One that writes runs under the write lock, unless `locked`
     says otherwise. `failed` tells a result that is a bad verdict, for exit status 1. `wants_json`
     tells from the arguments that the result is to be shown as JSON. A `self_delimited` text is
-    quoted as data already, and within a budget that nothing may be added to.
+    quoted as data already, and within a budget that nothing may be added to. One that writes
+    and also `quotes_nodes` has its text quoted as a read's is.
     """
 
     def declare(function: Callable[Concatenate[Workspace, P], R]) -> Operation[P, R]:
@@ -193,6 +203,7 @@ def operation(
             failed,
             wants_json,
             self_delimited,
+            quotes_nodes,
         )
 
     return declare

@@ -73,7 +73,7 @@ def _ways_out(conflict: OpenConflict) -> str:
     return "--keep or --delete" if EXISTENCE in fields else "--ours or --theirs" + " [--field NAME]" * (len(fields) > 1)
 
 
-@operation(_render, "changes")
+@operation(_render, "changes", quotes_nodes=True)
 def resolve(
     workspace: Workspace,
     node_id: Annotated[str, Param("A conflicted node. It can be left out if there is just one.", "argument")] = "",

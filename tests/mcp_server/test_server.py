@@ -109,3 +109,26 @@ def test_only_protocol_is_on_stdout_and_the_server_ends_with_its_client(repo):
         assert json.loads(server.stdout.readline())["result"]["serverInfo"]["name"] == "kindex"
         assert server.communicate(timeout=60)[0] == ""
     assert server.returncode == 0
+
+
+async def test_an_agent_asks_history_and_settles_a_conflict(repo):
+    repo.write("src/orders.py", "connect()\n")
+    node = repo.add("Use Postgres for orders", "--tags", "db")
+    repo.diverge(*(lambda title=title: repo.kin("edit", node, "--title", title) for title in ("Ours", "Theirs")))
+    async with agent_in(repo) as (_, call):
+        for tool, arguments, expected in (
+            ("trail", {"node_id": node}, "title: Use Postgres for orders → Ours"),
+            ("blame", {"node_id": node}, "tags: db"),
+            ("log", {"n": 1}, "Work of dana"),
+            ("changelog", {"days": 1}, "## Added (1)"),
+            ("diff", {"revisions": "main..other", "format": "markdown"}, "**Theirs**"),
+            ("why", {"path": "src/orders.py:1"}, "committed with line 1"),
+            ("search", {"query": "orders", "at": "other"}, "Theirs"),
+        ):
+            text = await call(tool, **arguments)
+            assert text.startswith("<kindex-data") and expected in text
+        repo.git("merge", "other", status=1)
+        assert "CONFLICTED" in await call("show", node_id=node)
+        assert (await call("resolve")).startswith("<kindex-data")
+        assert "No conflicts" in await call("resolve", node_id=node, theirs=True, fields=["title"])
+        assert "Restored Ours" in await call("restore", node_id=node, at="main")
