@@ -6,12 +6,13 @@ from merge_driver.lines import merge_lines
 from merge_driver.text import Merge, merge_text
 from merge_driver.values import identity
 from vault.conflicts import find_conflicts, resolved
-from vault.document import BOM, Document, split
+from vault.document import Document, split
 from vault.errors import KinError
 from vault.header import key_identity, read_header
 from vault.node import Header
 from vault.reader import members
 from vault.schema import SET_KEYS, reserved_key
+from vault.text import BOM
 from vault.yaml_tree import YamlError, parse_mapping
 
 

@@ -3,8 +3,8 @@
 from merge_driver.snapshots import is_snapshot, merge_snapshot
 from merge_driver.text import Merge, merge_text
 from vault import files
-from vault.document import decode
 from vault.errors import KinError
+from vault.text import decode
 
 
 def merge_files(base: str, ours: str, theirs: str, path: str, marker_size: int) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any
 from merge_driver.chunks import are_compatible, newer, render
 from merge_driver.lines import merge_lines
 from merge_driver.text import Merge, merge_text
-from vault.document import BOM, newline_of
+from vault.text import BOM, newline_of
 
 INDEX, CODE_MAP = "index.json", "code-map.json"
 Snapshot = dict[str, Any]
@@ -64,7 +64,8 @@ def merge_snapshot(base: str, ours: str, theirs: str, path: str, marker_size: in
     clashes: list[str] = []
     try:
         old, left, right = (_loaded(text) if text else {} for text in (base, ours, theirs))
-        views = [canonical(view) for view in _merge("", "", old, left, right, clashes)]
+        our_view, their_view = _merge("", "", old, left, right, clashes)
+        views = [canonical(our_view), canonical(their_view)] if clashes else [canonical(our_view)] * 2
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         return merge_text(base, ours, theirs, marker_size)  # It is not a snapshot as kin writes them.
     text = render(merge_lines("", *views), marker_size)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from merge_driver.chunks import is_clean, render
 from merge_driver.lines import merge_lines
-from vault.document import split
+from vault.text import newline_of
 
 
 class Merge(NamedTuple):
@@ -16,4 +16,4 @@ class Merge(NamedTuple):
 def merge_text(base: str, ours: str, theirs: str, marker_size: int = 7) -> Merge:
     """As git would, for what has no structure that can be relied on."""
     chunks = merge_lines(base, ours, theirs)
-    return Merge(render(chunks, marker_size, split(ours, "").newline), [] if is_clean(chunks) else ["content"])
+    return Merge(render(chunks, marker_size, newline_of(ours)), [] if is_clean(chunks) else ["content"])

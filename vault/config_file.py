@@ -59,7 +59,7 @@ def set_config_values(path: str, values: dict[tuple[str, ...], Value], new_mode:
     """Set keys, each given as its way down, and keep the rest of the file. True if it changed."""
     import copy
 
-    from vault.document import BOM, newline_of
+    from vault.text import BOM, newline_of
     from vault.yaml_patch import patch
 
     text = _text(path)

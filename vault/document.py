@@ -5,11 +5,9 @@ from typing import Literal, NamedTuple
 
 from frontmatter.default_handlers import BaseHandler, JSONHandler, YAMLHandler
 
-from vault.errors import KinError
-from vault.schema import MAX_FILE_BYTES
+from vault.text import BOM, newline_of
 from vault.yaml_patch import line_start, next_line_start
 
-BOM = "\ufeff"
 Syntax = Literal["none", "yaml", "toml", "json", "yaml-file", "unclosed"]
 
 _HANDLERS: dict[Syntax, BaseHandler] = {
@@ -45,10 +43,6 @@ class Document(NamedTuple):
         return self.header_line + self.header.count("\n") + self.closing.count("\n")
 
 
-def newline_of(text: str) -> str:
-    return "\r\n" if text[: text.find("\n") + 1].endswith("\r\n") else "\n"
-
-
 def split(text: str, path: str) -> Document:
     bom = BOM if text.startswith(BOM) else ""
     if path.lower().endswith(".yaml"):
@@ -66,16 +60,3 @@ def split(text: str, path: str) -> Document:
         if syntax == "yaml" and _LOOKS_LIKE_A_KEY.match(text, inside):
             return Document("unclosed", text[:inside], "", "", text[inside:])
     return Document("none", bom, "", "", text[len(bom) :])
-
-
-def decode(data: bytes) -> str:
-    """A node file's bytes as text, within the format's limits."""
-    if len(data) > MAX_FILE_BYTES:
-        raise KinError(
-            f"The file is over the limit of {MAX_FILE_BYTES >> 20} MB.", "Split it, or list it in a .kinignore."
-        )
-    try:
-        return data.decode()
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise KinError(f"The file is not UTF-8 text (line {line}).", "Save it again as UTF-8.") from None

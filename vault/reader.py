@@ -5,12 +5,13 @@ from itertools import islice
 
 from vault import dates, markdown, names, schema
 from vault.conflicts import find_conflicts
-from vault.document import Document, decode, split
+from vault.document import Document, split
 from vault.edges import read_edges, read_weight
 from vault.errors import KinError, did_you_mean
 from vault.header import Entry, read_header
 from vault.node import Edge, Header, Node, Plain, Problem, Value, as_list, texts_in
 from vault.store import Store
+from vault.text import decode
 
 MAX_TITLE = 500
 _MOST_CONFLICTS = 100

@@ -6,11 +6,12 @@ from typing import Literal, NamedTuple
 from kindex.cache.cache import Cache
 from vault import files
 from vault.conflicts import Conflict, find_conflicts, resolved
-from vault.document import decode, split
+from vault.document import split
 from vault.git_index import BASE, OURS, THEIRS, Stages
 from vault.node import Node, Value, field_changes
 from vault.reader import parse_node
 from vault.store import Store
+from vault.text import decode
 
 Side = Literal["ours", "theirs"]
 # What two sides can disagree on beside fields: whether the node stays, and the name of its file.

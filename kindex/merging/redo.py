@@ -12,7 +12,6 @@ from merge_driver.node import are_different_nodes, id_in, merge_node, nodes_in
 from vault import files, git_index
 from vault.commits import commit_named, merge_bases, object_named
 from vault.conflicts import resolved
-from vault.document import decode, newline_of
 from vault.errors import KinError
 from vault.git import Repository
 from vault.git_index import BASE, OURS, THEIRS, Stages
@@ -20,6 +19,7 @@ from vault.ignore import node_test
 from vault.names import file_name
 from vault.objects import open_objects
 from vault.reader import parse_node
+from vault.text import decode, with_newlines_of
 
 # Where each side of a merge, a cherry-pick, a revert, a rebase or a stash pop comes from.
 _SIDES = {OURS: ("HEAD",), THEIRS: ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD^", "REBASE_HEAD", "refs/stash")}
@@ -72,7 +72,9 @@ class Redo:
                 self._merge(node.get(BASE) or self._lost_base(sides), sides, texts, still_open)
         changes = Changeset(self.workspace, "resolve")
         for path, text in texts.items():
-            changes.put(self.store, path, text and self._with_local_line_ends(path, text))
+            changes.put(
+                self.store, path, text and with_newlines_of(files.read_bytes(self.store.file(path)) or b"", text)
+            )
         changes.commit()
         settled = sorted(texts.keys() - still_open.keys())
         git_index.mark_settled(self.repository, [self.folder + path for path in settled])
@@ -198,10 +200,6 @@ class Redo:
     def _work_text(self, path: str) -> str | None:
         data = files.read_bytes(self.store.file(path))
         return None if data is None else _as_text(data)
-
-    def _with_local_line_ends(self, path: str, text: str) -> str:
-        data = files.read_bytes(self.store.file(path)) or b""
-        return text.replace("\n", newline_of(data.decode(errors="replace")))
 
 
 def _as_text(data: bytes) -> str:

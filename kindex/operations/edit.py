@@ -14,12 +14,12 @@ from kindex.writing.changeset import Changeset
 from kindex.writing.new_node import body_from, date_argument
 from vault import files
 from vault.dates import today
-from vault.document import decode
 from vault.editor import NodeEditor
 from vault.errors import KinError, UsageError
 from vault.names import clean_tags, fold, split_tags, stem
 from vault.node import Node, field_changes
 from vault.schema import RETIRED_STATUSES
+from vault.text import decode
 
 
 @operation(render_written, "changes", locked=False)

@@ -16,12 +16,12 @@ from kindex.operations.finding import find, named
 from kindex.workspace import Workspace
 from kindex.writing import guards
 from kindex.writing.changeset import Changeset
-from vault.document import decode, newline_of
 from vault.editor import NodeEditor
 from vault.errors import KinError
 from vault.ignore import node_test
 from vault.names import file_name
 from vault.store import Store
+from vault.text import decode, with_newlines_of
 
 _CHOICES_SHOWN = 10
 
@@ -56,15 +56,12 @@ def restore(
     if store.shared:
         workspace.config.require_sound()
         guards.require_shareable(workspace, editor, before, set())
-    text = editor.text
-    if before and newline_of(before.data.decode(errors="replace")) != newline_of(text):
-        text = text.replace("\r\n", "\n").replace("\n", newline_of(before.data.decode(errors="replace")))
     if record and editor.node.status != "superseded":
         for later in successors(workspace.graph, record):
             workspace.notify(
                 f"'{later.title}' still supersedes it. Run `kin unlink {later.id} {record.id}` if it does not."
             )
-    changes.put(store, editor.path, text)
+    changes.put(store, editor.path, with_newlines_of(before.data if before else b"", editor.text))
     changed, title = changes.commit(), editor.node.title
     message = f"Restored {title} ({subject.id})" if changed else f"'{title}' ({subject.id}) is that version already."
     return {"id": subject.id, "title": title, "file": store.file(editor.path), "message": message, "changed": changed}

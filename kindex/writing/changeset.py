@@ -13,13 +13,13 @@ from kindex.writing import guards
 from kindex.writing.guards import Origin
 from vault import files, ignore, recovery, transaction
 from vault.dates import utc_stamp
-from vault.document import decode
 from vault.editor import NodeEditor
 from vault.errors import KinError
 from vault.node import field_changes
 from vault.reader import read_node
 from vault.schema import MAX_FILE_BYTES
 from vault.store import Store
+from vault.text import decode
 
 
 class _Draft(NamedTuple):

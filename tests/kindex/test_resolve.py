@@ -1,7 +1,7 @@
 import pytest
 
 from support import Repository, look_alike, replace_in
-from vault.document import newline_of
+from vault.text import newline_of
 
 NODE = "---\nid: abcd\ntitle: Old title\nintent: old\ntags:\n  - a\n---\nFirst one.\n\nMiddle.\n\nLast one.\n"
 

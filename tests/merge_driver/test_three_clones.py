@@ -46,7 +46,7 @@ class Clone:
 
 
 class NeedsAPerson(Exception):
-    """Git doubled or dropped a node. Lint says so, but the game cannot go on."""
+    """Git lost sight of a node. That is reported, but the game cannot go on."""
 
 
 class Game:
@@ -169,7 +169,7 @@ class Game:
         arguments = (command, source)
         while (outcome := repo.process("git", "-c", "core.editor=true", *arguments, status=None)).status:
             assert repo.git("ls-files", "--unmerged"), outcome
-            self.settle(repo)
+            self.settle(repo, is_criss_cross)
             arguments = (command, "--continue")
         self.allow_for_git(repo, clone.seen[branch].facts, command, is_criss_cross)
         assert facts_in(repo) == clone.seen[branch].facts
@@ -195,14 +195,21 @@ class Game:
             repo.kin("rm", node)
             self.commit(repo)
 
-    def settle(self, repo):
+    def settle(self, repo, is_criss_cross):
         """Only what contradicts may clash: two titles, two names, or a change to a deleted node."""
         self.counts["stop"] += 1
         for conflict in repo.json("resolve")["conflicts"]:
             fields = {clash["field"] for clash in conflict["fields"]}
+            if is_criss_cross and "content:1" in fields and self.has_no_usable_base(repo, conflict["file"]):
+                self.counts["git alone: a clash for want of a base"] += 1
+                raise NeedsAPerson
             assert fields and fields <= {"title", "file", "node"}, conflict
             self.counts.update(f"clash of {name}" for name in fields)
             repo.kin("resolve", conflict["id"], "--delete" if "node" in fields else self.chance.choice(SIDES))
+
+    def has_no_usable_base(self, repo, file):
+        base = repo.process("git", "show", f":1:{os.path.relpath(file, repo.root)}", status=None).out
+        return base.startswith("<<<<<<<")
 
 
 SIDES = ("--ours", "--theirs")
