@@ -47,7 +47,7 @@ class Workspace:
         # And this, if the process ends with the operation: some libraries are then not worth loading.
         self.is_brief = False
         self.caches: list[Cache] = []
-        # Other databases that the operation has opened, by their files.
+        # Other databases that the operation has opened, by what each is of.
         self.databases: dict[str, Disposable] = {}
         self._depth = 0
         self._is_locked = False
@@ -149,6 +149,15 @@ class Workspace:
         vars(self).pop("graph", None)
         for cache in self.caches:
             cache.release()
+
+    def cache_of(self, store: Store) -> Cache:
+        """Also of a store that is not in reach from here, and so no part of the graph."""
+        if own := next((cache for cache in self.graph.caches if cache.store.root == store.root), None):
+            return own
+        cache = Cache(store, self.data_path("cache"))
+        self.databases[store.root] = cache
+        cache.refresh(self.progress)
+        return cache
 
     def view(self, caches: list[Cache]) -> None:
         """Read these in place of the files, until the operation ends. Their flaws are no longer anyone's to mend."""

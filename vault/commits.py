@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from vault import files
-from vault.git import Repository, git_text, run_git
+from vault.errors import KinError
+from vault.git import Repository, git_paths, git_text, run_git
 from vault.objects import is_regular
 
 _FORMAT = "%H%x00%at%x00%ct%x00%aN%x00%aE%x00%s"
@@ -20,6 +21,10 @@ class Commit(NamedTuple):
     author: str
     email: str
     subject: str
+
+    @property
+    def names(self) -> tuple[str, str]:
+        return self.author, self.email
 
 
 class FileChange(NamedTuple):
@@ -60,7 +65,7 @@ def parents_of(repository: Repository, commit: str) -> list[str]:
 
 
 def main_branches(repository: Repository) -> list[str]:
-    """The names by which this clone knows the branch that work is merged into, but for the one checked out."""
+    """The names by which this clone knows the branch that work is merged into."""
     refs = [f"refs/{'remotes' if '/' in name else 'heads'}/{name}" for name in _MAIN_BRANCHES]
     listed = git_text(repository.root, "for-each-ref", "--format=%(refname) %(symref)", *refs).splitlines()
     known = {line.split()[0]: line.split()[-1] for line in listed}
@@ -68,7 +73,8 @@ def main_branches(repository: Repository) -> list[str]:
     name = first.removeprefix("refs/heads/").removeprefix("refs/remotes/origin/")
     current = git_text(repository.root, "symbolic-ref", "--quiet", "HEAD")
     twins = dict.fromkeys([first, f"refs/heads/{name}"] if first else [])
-    return [ref.split("/", 2)[2] for ref in twins if ref != current and commit_named(repository, ref)]
+    others = [ref.split("/", 2)[2] for ref in twins if ref != current and commit_named(repository, ref)]
+    return others or ["HEAD"] * bool(first)
 
 
 def shallow_boundary(repository: Repository) -> list[str]:
@@ -76,11 +82,14 @@ def shallow_boundary(repository: Repository) -> list[str]:
     return (files.read_bytes(os.path.join(repository.common_dir, "shallow")) or b"").decode().split()
 
 
-def commits_between(repository: Repository, old: str, new: str) -> tuple[list[str], list[str]]:
-    """Those that only `old` has, and those that only `new` has, parents first. Without `old`, all of `new`'s."""
-    span = f"{old}...{new}" if old else new
-    marked = run_git(repository.root, "rev-list", "--left-right", "--date-order", "--reverse", span).stdout.decode()
-    return re.findall(r"<(\w+)", marked), re.findall(r">(\w+)", marked)
+def commits_of(repository: Repository, tips: Sequence[str], but_not: Sequence[str] = ()) -> list[str]:
+    """Parents come first."""
+    walk = ("rev-list", "--date-order", "--reverse", *tips, "--not", *but_not, "--")
+    return run_git(repository.root, *walk).stdout.decode().split() if tips else []
+
+
+def paths_changed(repository: Repository, base: str, tip: str) -> list[str]:
+    return git_paths(repository.root, "diff-tree", "-r", "-z", "--name-only", base, tip)
 
 
 def changes_in(repository: Repository, commits: Iterable[str], folder: str) -> Iterator[FileChange]:
@@ -104,5 +113,9 @@ def changes_in(repository: Repository, commits: Iterable[str], folder: str) -> I
 def commits_behind(repository: Repository, path: str, lines: tuple[int, int] | None) -> list[str]:
     """The commits that wrote a file's lines as they stand in the work tree, or those in a range."""
     span = [f"-L{lines[0]},{lines[1]}"] if lines else []
-    printed = git_text(repository.root, "blame", "--incremental", "-w", "--no-textconv", *span, "--", path)
+    blame = ("blame", "--incremental", "-w", "--no-textconv", *span, "--", path)
+    done = run_git(repository.root, *blame, check=False)
+    if done.returncode and object_named(repository, f"HEAD:{path}"):
+        raise KinError("`git blame` failed:", done.stderr.decode(errors="replace").strip())
+    printed = done.stdout.decode(errors="replace")
     return sorted({name for name in re.findall(r"(?m)^([0-9a-f]{40,}) \d+ \d+ \d+$", printed) if name.strip("0")})

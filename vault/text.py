@@ -23,7 +23,7 @@ def newline_of(text: str) -> str:
     return "\r\n" if text[: text.find("\n") + 1].endswith("\r\n") else "\n"
 
 
-def with_newlines_of(model: bytes, text: str) -> str:
+def with_newlines_of(model: bytes | None, text: str) -> str:
     """For text from git's objects, which a checkout may have converted."""
-    wanted = newline_of(model.decode(errors="replace"))
+    wanted = newline_of((model or b"").decode(errors="replace"))
     return text if wanted == newline_of(text) or not model else text.replace("\r\n", "\n").replace("\n", wanted)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import TypedDict
 
 from kindex.cache.cache import Cache, Record
-from kindex.graph.contradictions import cycles, rival_successors
+from kindex.graph.contradictions import cycles, rival_successors, unretired
 from kindex.graph.graph import Graph
 from kindex.graph.links import Link, candidates, every_link
 from kindex.graph.selection import Selection
@@ -36,7 +36,10 @@ def check(graph: Graph, selection: Selection, explain_absence: Callable[[Link], 
     declared = [link for link in links if link.edge.declared and _is_within_reach(link)]
     for (holder, edge, _), code, message in (*rival_successors(declared), *cycles(declared)):
         found.append(finding(holder.file, edge.line, "error" if holder.store.shared else "warning", code, message))
-    return found
+    return found + [
+        finding(holder.file, edge.line, "warning", code, message)
+        for (holder, edge, _), code, message in unretired(declared)
+    ]
 
 
 def _is_within_reach(link: Link) -> bool:

@@ -36,10 +36,19 @@ def rival_successors(links: list[Link]) -> Iterator[Contradiction]:
         for head, link in heads.items():
             if old and (rival := next((it for it in heads if it != head and {it, head} not in linked), None)):
                 message = (
-                    f"{_named(old)} is superseded both by this node and by {_named(rival)}. If this one holds, run "
-                    f"`kin link {head.id} {rival.id} supersedes`; if both do, link them in another way."
+                    f"{_named(old)} is superseded both by this node and by {_named(rival)}. Give the one that does not "
+                    f"hold `status: superseded`. If both hold, run `kin link {head.id} {rival.id}`."
                 )
                 yield Contradiction(link, "superseded-twice", message)
+
+
+def unretired(links: list[Link]) -> Iterator[Contradiction]:
+    for link in links:
+        if link.edge.type == "supersedes" and link.source and link.source.live and link.target and link.target.live:
+            message = (
+                f"{_named(link.target)} is still in force, though this supersedes it. Give it `status: superseded`."
+            )
+            yield Contradiction(link, "not-superseded", message)
 
 
 def cycles(links: list[Link]) -> Iterator[Contradiction]:

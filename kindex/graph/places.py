@@ -13,7 +13,10 @@ from vault.ignore import matches
 def naming_file(
     graph: Graph, selection: Selection, path: str, lines: tuple[int, int] | None
 ) -> Iterator[tuple[Record, str, str]]:
-    """Each node with the key that names `path`, and that key's words. A folder's path ends in a slash."""
+    """Each node with the key that names `path`, and that key's words.
+
+    A folder's path ends in a slash, and the top's is empty.
+    """
     for cache in graph.caches:
         if not selection.covers(cache.store):
             continue
@@ -22,13 +25,22 @@ def naming_file(
             named[number, key].append(place)
         for (number, key), places in named.items():
             fitting = [place for place in places if _may_cover(place, path)]
-            is_inside = path.endswith("/") and any(place.lstrip("/").startswith(path) for place in places)
+            is_inside = path[-1:] in ("", "/") and any(place.lstrip("/").startswith(path) for place in places)
             if not fitting and not is_inside:
                 continue
             if is_inside or (matches(places, path) if key == "paths" else any(_is_under(path, it) for it in fitting)):
                 record = cache.record(number)
                 if graph.admits(selection, record) and (key != "referent" or _covers(record, lines)):
                     yield record, key, ", ".join(fitting or places)
+
+
+def count_without_paths(graph: Graph, selection: Selection) -> int:
+    total = 0
+    for cache in graph.caches:
+        condition, bindings = selection.condition(cache.store)
+        query = f"SELECT count(*) FROM nodes WHERE {condition} AND number NOT IN (SELECT node FROM places)"
+        total += cache.rows(query, *bindings)[0][0]
+    return total
 
 
 def _may_cover(pattern: str, path: str) -> bool:

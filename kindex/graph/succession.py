@@ -21,9 +21,9 @@ def in_force(graph: Graph, record: Record) -> list[Record]:
     """The node if it still holds, or else whatever holds in its place."""
     chain, found = [record], []
     for member in chain:
-        later = [other for other in successors(graph, member) if other.store.shared or not member.store.shared]
-        chain += [other for other in later if other not in chain]
-        if not later and _holds(member):
+        if member.status == "superseded":
+            chain += [other for other in successors(graph, member) if other not in chain]
+        elif _holds(member):
             found.append(member)
     return found
 

@@ -11,7 +11,7 @@ from typing import Any
 from kindex.cache.database import Disposable, cache_file
 from kindex.history.steps import Pair, Step, Version, paired
 from kindex.workspace import Workspace
-from vault import commits, git_index
+from vault import commits, files, git_index
 from vault.commits import Commit, FileChange
 from vault.git import Repository
 from vault.ignore import node_test, rule_files
@@ -64,6 +64,13 @@ class CommitLog(Disposable):
         """Empty before the first commit."""
         return commits.commit_named(self.repository, "HEAD")
 
+    @cached_property
+    def incoming(self) -> str:
+        """The other side of a merge that is not committed yet. Git keeps it in a file in every kind of repository."""
+        return (
+            (files.read_bytes(os.path.join(self.repository.git_dir, "MERGE_HEAD")) or b"").decode().partition("\n")[0]
+        )
+
     def objects(self, wanted: int = 0) -> Objects:
         return open_objects(self.repository, briefly=self._is_brief and wanted < _MANY)
 
@@ -79,16 +86,18 @@ class CommitLog(Disposable):
         ]
 
     def _catch_up(self) -> None:
-        tip = (self.head, " ".join(self.boundary))
+        tips = list(filter(None, (self.head, self.incoming)))
+        tip = (" ".join(tips), " ".join(self.boundary))
         if self.rows("SELECT * FROM tip") == [tip]:
             return
         self.release()
         self.rows("BEGIN IMMEDIATE")
-        known, boundary = next(iter(self.rows("SELECT * FROM tip")), ("", ""))
-        if not (known and self.head and boundary == tip[1] and commits.commit_named(self.repository, known)):
-            known = ""
+        names, boundary = next(iter(self.rows("SELECT * FROM tip")), ("", ""))
+        known = names.split()
+        if boundary != tip[1] or not all(commits.commit_named(self.repository, name) for name in known):
+            known = []
             self.rows("DELETE FROM changes")
-        left, joined = commits.commits_between(self.repository, known, self.head) if self.head else ([], [])
+        left, joined = (commits.commits_of(self.repository, *ends) for ends in ((known, tips), (tips, known)))
         self.rows("DELETE FROM changes WHERE name IN (SELECT value FROM json_each(?))", json.dumps(left))
         self.database.executemany(
             "INSERT INTO changes VALUES(NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -205,11 +214,20 @@ class CommitLog(Disposable):
             steps.append(step._replace(old=old, new=new, others=tuple(parents[1:]), known_action="merged"))
         return steps
 
+    def elsewhere(self, paths: set[str]) -> list[Version]:
+        """The versions of these files that only other branches hold."""
+        names = commits.commits_of(
+            self.repository, ["--branches", "--remotes", "--tags"], [self.head] * bool(self.head)
+        )
+        changes = (change for change in self.changes_in(names) if change.after and change.path in paths)
+        return self.versions((change.path, change.after) for change in changes)
+
     def uncommitted(self, workspace: Workspace) -> list[Pair]:
         """Each node that may differ from the last commit, as it was there and as it is now."""
         own = (path.removeprefix(self.folder) for path in git_index.uncommitted(self.repository, self.folder))
         paths = sorted(filter(self.is_node, own))
-        cache = next(cache for cache in workspace.graph.caches if cache.store == self.store)
-        records = cache.records("WHERE path IN (SELECT value FROM json_each(?))", [json.dumps(paths)])
+        records = workspace.cache_of(self.store).records(
+            "WHERE path IN (SELECT value FROM json_each(?))", [json.dumps(paths)]
+        )
         before = self.versions(self.files(self.head, paths).items())
         return paired(before, [Version(record.path, record.node()) for record in records])

@@ -1,10 +1,11 @@
 """One node's commits, followed by its id through renames and merges."""
 
+import json
 from collections.abc import Iterable
 
 from kindex.history.commit_log import CommitLog
 from kindex.history.parts import Part, fine_parts_of
-from kindex.history.steps import Step, Version
+from kindex.history.steps import Step, Version, are_alike
 
 # Stands for the node itself among its parts.
 _EXISTS = Part("node", "")
@@ -12,8 +13,18 @@ _EXISTS = Part("node", "")
 
 def committed_steps(log: CommitLog, node_id: str, paths: Iterable[str]) -> list[Step]:
     """The oldest first. `paths` are places where the node is known to have been."""
+    named = {change.path for change in log.changes("instr(path, ?)", f"-{node_id}.")}
+    steps = _reachable(log, node_id, {*paths, *named})
+    if not named and any(step.version.has_id for step in steps):
+        # It may have left under one name, and come back under another in a later commit.
+        deleted = log.versions((change.path, max(change.before)) for change in log.changes("after = ''"))
+        steps = _reachable(log, node_id, {*paths, *(version.path for version in deleted if version.node.id == node_id)})
+    return with_own_changes_of_merges(_with_late_moves(_own_line(_in_time_order(steps), node_id)))
+
+
+def _reachable(log: CommitLog, node_id: str, pending: set[str]) -> list[Step]:
+    """Parents come first."""
     ids, looked_at = {node_id}, set()
-    pending = {*paths, *(change.path for change in log.changes("instr(path, ?)", f"-{node_id}."))}
     seen: list[Step] = []
     steps: list[Step] = []
     while pending:
@@ -25,14 +36,38 @@ def committed_steps(log: CommitLog, node_id: str, paths: Iterable[str]) -> list[
             steps += found
             ids.update(end.node.id for step in found for end in step.ends)
         pending |= {end.path for step in steps for end in step.ends} - looked_at
-    places = {
-        change.commit: place
-        for place, change in enumerate(
-            log.changes(f"path IN ({','.join('?' * len(looked_at))}) ORDER BY number", *looked_at)
-        )
-    }
-    steps.sort(key=lambda step: places[step.commit] if step.commit else 0)
-    return _with_own_changes_of_merges(_in_time_order(steps))
+    in_order = log.changes("path IN (SELECT value FROM json_each(?)) ORDER BY number", json.dumps(list(looked_at)))
+    places: dict[object, int] = {change.commit: place for place, change in enumerate(in_order)}
+    return sorted(steps, key=lambda step: (places[step.commit], not step.old))
+
+
+def _own_line(steps: list[Step], node_id: str) -> list[Step]:
+    """Without the other files that have had one of its paths, and so one of its derived ids."""
+    lines: dict[str, list[Step]] = {}
+    for step in steps:
+        version = step.old or step.version
+        line = lines.setdefault(version.node.id, [])
+        if line and not step.old and not version.has_id:
+            last = line[-1]
+            if last.version.node.id != version.node.id or (not last.new and not are_alike(last.version, version)):
+                line = []
+        line.append(step)
+        lines[step.version.node.id] = line
+    return lines.get(node_id, [])
+
+
+def _with_late_moves(steps: list[Step]) -> list[Step]:
+    """A copy whose original is deleted in a later commit is a move."""
+    kept: list[Step] = []
+    left_behind: set[str] = set()
+    for step in steps:
+        earlier = kept[-1].new if kept else None
+        if earlier and step.new and step.action == "added" and step.new.path != earlier.path:
+            left_behind.add(earlier.path)
+            kept.append(step._replace(old=earlier))
+        elif step.new or step.version.path not in left_behind:
+            kept.append(step)
+    return kept
 
 
 def _in_time_order(steps: list[Step]) -> list[Step]:
@@ -46,7 +81,7 @@ def _in_time_order(steps: list[Step]) -> list[Step]:
     return [step for _, step in sorted(zip(times, steps, strict=True), key=lambda pair: pair[0])]
 
 
-def _with_own_changes_of_merges(steps: list[Step]) -> list[Step]:
+def with_own_changes_of_merges(steps: list[Step]) -> list[Step]:
     """A merge that only combined its parents changed nothing of its own, and is left out."""
     if not any(step.action == "merged" for step in steps):
         return steps

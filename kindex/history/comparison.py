@@ -1,9 +1,15 @@
 """What differs between two commits' nodes, or between a commit's and the work tree's."""
 
+import os
+import re
+
 from kindex.history.commit_log import CommitLog
 from kindex.history.steps import Step, Version, paired
 from kindex.workspace import Workspace
-from vault import git_index
+from vault import commits, git_index
+from vault.files import require_real
+from vault.git import Repository
+from vault.store import NODES_FOLDER, Store
 
 
 def between(log: CommitLog, base: str, tip: str) -> list[Step]:
@@ -11,12 +17,20 @@ def between(log: CommitLog, base: str, tip: str) -> list[Step]:
 
 
 def up_to_now(workspace: Workspace, log: CommitLog, base: str) -> list[Step]:
-    cache = next(cache for cache in workspace.graph.caches if cache.store == log.store)
     edited = {path.removeprefix(log.folder) for path in git_index.uncommitted(log.repository, log.folder)}
-    records = cache.records()
+    records = workspace.cache_of(log.store).records()
     blobs = log.files(log.head, [record.path for record in records if record.path not in edited])
     unsaved = [Version(record.path, record.node()) for record in records if record.path in edited]
     return _compare(log, log.node_files(base), blobs, unsaved)
+
+
+def stores_changed(repository: Repository, base: str, tip: str, *, and_since: bool) -> list[Store]:
+    """Every `.kin` of the repository that differs, wherever it is and whether or not it is still there."""
+    paths = commits.paths_changed(repository, base, tip) if base else []
+    paths += git_index.uncommitted(repository, "") if and_since else []
+    found = (re.match(r"(.*/|)\.kin(?:/nodes/|/\.kinignore$|ignore$)", path) for path in paths)
+    prefixes = sorted({f"{match[1]}{NODES_FOLDER}/" for match in found if match})
+    return [Store("repository", require_real(os.path.join(repository.root, way[:-1])), way) for way in prefixes]
 
 
 def _compare(log: CommitLog, old: dict[str, str], new: dict[str, str], unsaved: list[Version]) -> list[Step]:

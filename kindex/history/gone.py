@@ -31,12 +31,15 @@ def gone_nodes(workspace: Workspace) -> list[Subject]:
 
 
 def deleted_from_git(workspace: Workspace, store: Store) -> Iterator[tuple[float, Subject]]:
-    """With the time of each deletion. A moved node is among them."""
+    """With the time at which each was last seen."""
     if not (log := log_of(workspace, store)):
         return
-    deletions = log.changes("after = '' ORDER BY number")
-    versions = log.versions((change.path, max(change.before)) for change in deletions)
-    timed = [(float(change.commit.committed), version) for change, version in zip(deletions, versions, strict=True)]
+    last = log.changes("number IN (SELECT max(number) FROM changes GROUP BY path) AND after != '' ORDER BY number")
+    held = log.files(log.head, [change.path for change in last])
+    # No commit deletes what a merge leaves out.
+    steps = log.steps([change for change in last if change.path not in held])
+    steps += [step for step in log.steps(log.changes("after = '' ORDER BY number")) if not step.new]
+    timed = [(float(step.commit.committed), step.version) for step in steps if step.commit]
     timed += [(float("inf"), old) for old, new in log.uncommitted(workspace) if old and not new]
     for time, (path, node, *_) in timed:
         yield time, Subject(node.id, node.type, node.title, store, path)

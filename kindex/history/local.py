@@ -3,6 +3,7 @@
 import os
 
 from kindex.cache.keys import BY_ID
+from kindex.history.parts import parts_of
 from kindex.history.steps import Step, Version, are_same
 from kindex.state import activity
 from kindex.state.activity import Activity
@@ -11,7 +12,7 @@ from vault import files
 from vault.dates import seconds_of
 from vault.names import fold
 from vault.node import Node, Value
-from vault.schema import DEFAULT_WEIGHT, statuses_of
+from vault.schema import statuses_of
 from vault.store import Store
 
 
@@ -48,6 +49,8 @@ def local_steps(
             index + 1 for index, step in enumerate(logged) if are_same(step.new, head)
         ]
         logged = logged[starts[-1] :] if starts else [step for step in logged if step.time > since and step.old]
+        while logged and now and _left_no_trace(logged[-1], now):
+            logged.pop()
     steps: list[Step] = []
     state = head
     for step in logged:
@@ -64,6 +67,12 @@ def local_steps(
         time = max(os.path.getmtime(place) if os.path.exists(place) else 0, steps[-1].time if steps else 0)
         steps.append(_by_hand(workspace, store, state, now, time, is_first=not steps and not store.repository()))
     return steps
+
+
+def _left_no_trace(step: Step, now: Version) -> bool:
+    """It was stashed or thrown away, and what is there now was done apart from it."""
+    added = parts_of(step.new) - parts_of(step.old)
+    return bool(step.old and added) and not added & parts_of(now)
 
 
 def _by_hand(
@@ -95,21 +104,6 @@ def _changed(node: Node, entry: Activity, side: int) -> Node:
 
 
 def _stand_in(entry: Activity, store: Store) -> Node:
-    status = statuses_of(entry.type)[0]
-    return Node(
-        entry.node,
-        entry.type,
-        entry.title,
-        status,
-        store.default_audience,
-        "",
-        "",
-        "",
-        DEFAULT_WEIGHT,
-        [],
-        [],
-        {},
-        "",
-        [],
-        [],
-    )
+    from vault.reader import parse_node
+
+    return parse_node("", store, entry.path)._replace(id=entry.node, type=entry.type, title=entry.title)

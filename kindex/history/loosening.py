@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from kindex.history.parts import sentences
 from vault.names import fold, split_commas
-from vault.node import Node
+from vault.node import Node, one_line
 from vault.schema import RETIRED_STATUSES
 
 _STRENGTH = {"warn": 0, "verify": 1, "block": 2}
@@ -19,7 +20,7 @@ def loosenings(old: Node, new: Node | None) -> list[str]:
     if not binds(old):
         return []
     if new is None:
-        return ["it is deleted"]
+        return ["it is removed"]
     if new.damage and not old.damage:
         return ["its header can no longer be read"]
     if new.type != old.type:
@@ -51,8 +52,15 @@ def _weaker_terms(old: Node, new: Node) -> Iterator[str]:
             yield f"it no longer names {', '.join(lost)}"
     if exempt := [path[1:] for path in new.texts("paths") if path[0] == "!" and path not in old.texts("paths")]:
         yield f"it now exempts {', '.join(exempt)}"
+    kept = [
+        [path for path in node.texts("paths") if path in other.texts("paths")]
+        for node, other in ((old, new), (new, old))
+    ]
+    if kept[0] != kept[1] and any(path[0] == "!" for path in kept[0]):
+        yield "its paths and exemptions are in another order"
     if old.text("scope") != new.text("scope") != "" and fold(new.text("scope")) != "global":
         yield f"its scope is now {new.text('scope')}"
     # Only a person can tell whether new words ask as much.
-    if " ".join(old.body.split()) not in " ".join(new.body.split()) or old.title != new.title:
+    is_extended = one_line(new.body).startswith(one_line(old.body)) and sentences(old.body) <= sentences(new.body)
+    if not is_extended or old.title != new.title:
         yield "it is reworded"

@@ -10,7 +10,7 @@ from vault import commits
 from vault.dates import AmbiguousDate, local_stamp, read_moment
 from vault.errors import KinError
 from vault.git import Repository
-from vault.store import Store
+from vault.store import NODES_FOLDER, Store
 
 if TYPE_CHECKING:
     from kindex.cache.update import Progress
@@ -28,12 +28,13 @@ class Moment(NamedTuple):
         return self.commit if repository == self.repository else commits.commit_at(repository, self.time)
 
 
-def moment_named(workspace: Workspace, at: str) -> Moment:
-    for repository in dict.fromkeys(filter(None, (store.repository() for store in workspace.stores))):
+def moment_named(workspace: Workspace, at: str, *, end_of_day: bool = True) -> Moment:
+    repositories = (workspace.project.repository, *(store.repository() for store in workspace.stores))
+    for repository in dict.fromkeys(filter(None, repositories)):
         if commit := commits.commit_named(repository, at.strip()):
             return Moment(commits.commit_time(repository, commit), commit, repository)
     try:
-        return Moment(read_moment(at, end_of_day=True))
+        return Moment(read_moment(at, end_of_day=end_of_day))
     except AmbiguousDate:
         raise
     except KinError:
@@ -54,14 +55,18 @@ def look_back(workspace: Workspace, at: str) -> None:
     moment = moment_named(workspace, at)
     caches: list[Cache] = []
     missing: list[Store] = []
-    for store in workspace.stores:
+    stores, project = workspace.stores, workspace.project
+    if project.repository and not stores[0].shared:
+        # This branch has no .kin, but that commit may.
+        stores = [Store("repository", os.path.join(project.top, NODES_FOLDER), f"{NODES_FOLDER}/"), *stores]
+    for store in stores:
         log = log_of(workspace, store)
         if log and (commit := moment.commit_in(log.repository)):
             then = store._replace(read_only=True, as_of=local_stamp(moment.time)[:10])
             if not moment.commit and store.shared:
                 workspace.notify(f"This is commit {commit[:12]}, where the branch stood at {local_stamp(moment.time)}.")
             caches.append(PastCache(then, workspace.data_path("cache"), log, commit))
-        elif store.shared and log:
+        elif store.shared and log and store in workspace.stores:
             raise KinError(
                 f"This branch has no commit as old as {local_stamp(moment.time)}.",
                 shallow_hint(log.repository).strip() or "Give a later date.",

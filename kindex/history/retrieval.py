@@ -1,6 +1,7 @@
 """Choosing the version of a node to bring back, and reading its bytes."""
 
 import re
+from functools import cached_property
 
 from kindex.history.commit_log import log_of
 from kindex.history.local import logged_steps
@@ -22,7 +23,7 @@ class Versions:
     def __init__(self, workspace: Workspace, subject: Subject) -> None:
         self.workspace = workspace
         self.subject = subject
-        self.steps = steps_of(workspace, subject)
+        self.steps = self._within_reach(steps_of(workspace, subject))
         self.committed = [step for step in self.steps if step.commit]
         entries = activity.read(workspace.state, "node = ?", subject.id).values()
         # Also what was written on another branch, or in a worktree that has since been removed.
@@ -33,28 +34,49 @@ class Versions:
             if activity.is_about(entry, store, workspace.project.key)
         }
         logged = [step for store in places for step in logged_steps(workspace, store, subject.id, None)]
-        self.logged = sorted(logged, key=lambda step: step.entry)
+        self.logged = self._within_reach(sorted(logged, key=lambda step: step.entry))
+
+    def _within_reach(self, steps: list[Step]) -> list[Step]:
+        """What a shared node said while it was private is not for its shared file."""
+        if not self.subject.store.shared:
+            return steps
+        shared = (step for step in steps if step.store.shared)
+        return [step._replace(old=None) if step.command == "set-audience" else step for step in shared]
 
     def last(self) -> tuple[Store, Version] | None:
         """Of a node that is gone: as it was when it went."""
         committed = [step for step in self.committed if not step.overruled] or self.committed
-        copied = [step for step in self.logged if step.version.copy]
+        copied = next((step for step in reversed(self.logged) if step.version.copy), None)
         if committed and copied:
-            held = next((step for step in reversed(committed) if step.new), committed[-1])
-            is_later = copied[-1].time > (held.commit.committed if held.commit else 0)
-            builds_on_it = any(are_same(end, committed[-1].version) for step in copied for end in step.ends)
-            committed = [] if is_later or (builds_on_it and not self._is_held(copied[-1].version)) else committed
-        return next(((step.store, step.version) for step in reversed(committed or copied)), None)
+            made = max((step.commit.committed for step in committed if step.new and step.commit), default=0)
+            # What kin deleted is the file's very last state, unless it was committed anew since.
+            is_final = copied.time >= made and not (copied.new and copied.store.shared)
+            is_unsaved = (is_final and not self._is_held(copied.version)) or self._goes_beyond(committed[-1].version)
+            copied = copied if is_unsaved else None
+        step = copied or (committed[-1] if committed else None)
+        return (step.store, step.version) if step else None
 
     def thrown_away(self, now: Version) -> tuple[Store, Version] | None:
-        """What kin last wrote, if git never held it and the file has been put back to where that work began."""
-        if not self.logged or not (last := self.logged[-1]).new or not last.new.copy or are_same(last.new, now):
-            return None
-        is_reset = any(are_same(step.old, now) for step in self.logged)
-        return (last.store, last.new) if is_reset and not self._is_held(last.new) else None
+        """What kin last wrote, if the file has been put back to where that work began."""
+        last = self.logged[-1] if self.logged else None
+        is_lost = last and last.version.copy and not are_same(last.version, now) and self._goes_beyond(now)
+        return (last.store, last.version) if last and is_lost else None
+
+    def _goes_beyond(self, version: Version) -> bool:
+        """Whether kin's last changes began at this version, and no commit on any branch holds them."""
+        for place, end in enumerate(end for step in reversed(self.logged) for end in reversed(step.ends)):
+            if are_same(end, version) or self._is_held(end):
+                return place > 0 and are_same(end, version)
+        return False
 
     def _is_held(self, version: Version) -> bool:
-        return any(are_same(step.new, version) for step in self.committed)
+        return any(are_same(held, version) for held in self._held)
+
+    @cached_property
+    def _held(self) -> list[Version]:
+        log = log_of(self.workspace, self.subject.store)
+        elsewhere = log.elsewhere({step.version.path for step in self.logged}) if log else []
+        return [step.new for step in self.committed if step.new] + elsewhere
 
     def at(self, at: str) -> tuple[Store, Version] | None:
         if local := re.fullmatch(rf"{LOCAL}(\d+)([\^~]1?)?", at):
@@ -66,7 +88,7 @@ class Versions:
         chosen: tuple[Store, Version] | None = None
         since = 0
         for store in self.workspace.stores:
-            log = log_of(self.workspace, store)
+            log = log_of(self.workspace, store) if store.shared or not self.subject.store.shared else None
             if log and (commit := moment.commit_in(log.repository)) and (version := self._in_commit(store, commit)):
                 chosen, since = (store, version), commits.commit_time(log.repository, commit)
                 break
@@ -82,7 +104,14 @@ class Versions:
         ids, paths = {self.subject.id, *(end.node.id for end in ends)}, {self.subject.path, *(end.path for end in ends)}
         held = log.node_files(commit).items()
         likely = [file for file in held if file[0] in paths or self.subject.id in file[0]]
-        return next((version for version in log.versions(likely) if version.node.id in ids), None)
+        own = {end.blob for end in ends}
+
+        def is_it(version: Version) -> bool:
+            # Without an id, what this branch's history has at that path and the trail lacks is another note.
+            is_stranger = not version.has_id and version.blob not in own and log.changes("after = ?", version.blob)
+            return version.node.id in ids and not is_stranger
+
+        return next(filter(is_it, log.versions(likely)), None)
 
     def data(self, store: Store, version: Version) -> bytes:
         if version.blob and (log := log_of(self.workspace, store)):

@@ -1,6 +1,5 @@
 """A node's versions, and the step from one to the next."""
 
-import posixpath
 from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
@@ -19,6 +18,11 @@ class Version(NamedTuple):
     # Where its bytes are: in git, or in a recovery copy. Neither for the work tree's.
     blob: str = ""
     copy: str = ""
+
+    @property
+    def has_id(self) -> bool:
+        """Of its own. One that is derived from the path goes to whatever file is there next."""
+        return self.node.text("id") == self.node.id
 
 
 Pair = tuple[Version | None, Version | None]
@@ -85,7 +89,7 @@ def paired(before: Iterable[Version], after: Iterable[Version]) -> list[Pair]:
 
     def join(key: Callable[[Version], object], *, by_id: bool = False) -> None:
         nonlocal old, new
-        waiting = {key(version): version for version in old if by_id or not _has_id(version)}
+        waiting = {key(version): version for version in old if by_id or not version.has_id}
         joined = [(waiting.pop(key(version), None) if key(version) else None, version) for version in new]
         pairs.extend(pair for pair in joined if pair[0])
         taken = {earlier.path for earlier, _ in joined if earlier}
@@ -96,20 +100,18 @@ def paired(before: Iterable[Version], after: Iterable[Version]) -> list[Pair]:
     join(lambda version: version.node.id, by_id=True)
     join(lambda version: version.path)
     join(lambda version: version.node.body.strip())
-    join(lambda version: posixpath.basename(version.path))
-    nameless = [version for version in old if not _has_id(version)]
-    for earlier in nameless if len(nameless) * len(new) <= _MOST_COMPARISONS else []:
-        if alike := next((version for version in new if _are_alike(earlier.node.body, version.node.body)), None):
+    nameless = [version for version in old if not version.has_id]
+    are_few = len(nameless) * len(new) <= _MOST_COMPARISONS
+    for earlier in nameless:
+        name = earlier.path.rpartition("/")[2]
+        rivals = (version for version in new if are_few or version.path.rpartition("/")[2] == name)
+        if alike := next((version for version in rivals if are_alike(earlier, version)), None):
             old.remove(earlier)
             new.remove(alike)
             pairs.append((earlier, alike))
     return [*pairs, *((version, None) for version in old), *((None, version) for version in new)]
 
 
-def _has_id(version: Version) -> bool:
-    return version.node.text("id") == version.node.id
-
-
-def _are_alike(first: str, second: str) -> bool:
-    words = set(first.split()), set(second.split())
-    return len(words[0] & words[1]) > _ALIKE * max(map(len, words))
+def are_alike(first: Version, second: Version) -> bool:
+    words = [set(version.node.body.split()) for version in (first, second)]
+    return are_same(first, second) or len(words[0] & words[1]) > _ALIKE * max(map(len, words))

@@ -72,9 +72,7 @@ class Redo:
                 self._merge(node.get(BASE) or self._lost_base(sides), sides, texts, still_open)
         changes = Changeset(self.workspace, "resolve")
         for path, text in texts.items():
-            changes.put(
-                self.store, path, text and with_newlines_of(files.read_bytes(self.store.file(path)) or b"", text)
-            )
+            changes.put(self.store, path, text and with_newlines_of(files.read_bytes(self.store.file(path)), text))
         changes.commit()
         settled = sorted(texts.keys() - still_open.keys())
         git_index.mark_settled(self.repository, [self.folder + path for path in settled])

@@ -5,17 +5,16 @@ from typing import Annotated, TypedDict
 
 from kindex.graph.selection import Scope, Selection
 from kindex.history.commit_log import log_of
-from kindex.history.past import shallow_hint
-from kindex.history.timeline import latest_steps
+from kindex.history.latest import Wanted, latest_steps
+from kindex.history.past import moment_named, shallow_hint
 from kindex.operations.common import GraphScope, Limit
 from kindex.operations.declaration import Param, ShowPath, operation
 from kindex.operations.events import Event, event_lines, event_of, origin, when
 from kindex.workspace import Workspace
-from vault.dates import local_stamp, read_moment, seconds_of, utc_stamp
-from vault.errors import KinError, UsageError
+from vault.dates import local_stamp, seconds_of, utc_stamp
 
 Actor = Annotated[str, Param("Only changes by this person or agent. Part of a name or an address will do.")]
-Since = Annotated[str, Param("From this date or time on, or a span such as '2 weeks ago'.")]
+Since = Annotated[str, Param("From a date or time on, after a commit's time, or for a span such as '2 weeks ago'.")]
 
 
 class Changelog(TypedDict):
@@ -39,7 +38,7 @@ def log(
     workspace: Workspace, *, n: Limit = 50, since: Since = "", actor: Actor = "", graph: GraphScope = "auto"
 ) -> list[Event]:
     """List the latest changes to nodes, field by field, committed or not."""
-    return _events(workspace, graph, _moment(since) if since else 0, actor, n)
+    return _events(workspace, graph, _moment(workspace, since) if since else 0, actor, n)
 
 
 def _render_changelog(result: Changelog, _: ShowPath) -> str:
@@ -61,7 +60,7 @@ def changelog(
     graph: GraphScope = "auto",
 ) -> Changelog:
     """Catch up on what was added, edited, superseded and deleted in a period, field by field."""
-    start = _moment(since) if since else max(0, time.time() - days * 86400)
+    start = _moment(workspace, since) if since else max(0, time.time() - days * 86400)
     events = _events(workspace, graph, start, actor, limit + 1)
     if len(events) > limit:
         workspace.notify(f"These are the latest {limit:,}. Raise the limit for more.")
@@ -71,16 +70,14 @@ def changelog(
     return {"since": utc_stamp(start), "actor": actor or None, "groups": groups}
 
 
-def _moment(text: str) -> float:
-    try:
-        return read_moment(text)
-    except KinError as error:
-        raise UsageError(error.cause, error.hint) from None
+def _moment(workspace: Workspace, since: str) -> float:
+    moment = moment_named(workspace, since, end_of_day=False)
+    return moment.time + bool(moment.commit)
 
 
 def _events(workspace: Workspace, scope: Scope, since: float, actor: str, limit: int) -> list[Event]:
     selection = Selection(scope=scope)
-    steps = latest_steps(workspace, selection, int(since), actor, limit)
+    steps = latest_steps(workspace, selection, Wanted(int(since), actor, limit))
     for store in filter(selection.covers, workspace.stores) if len(steps) < limit else []:
         commits = log_of(workspace, store)
         if commits and any(commits.changes("name = ? AND authored >= ? LIMIT 1", it, since) for it in commits.boundary):

@@ -4,12 +4,12 @@ import re
 from typing import Annotated, Literal
 
 from kindex.history.commit_log import log_of
-from kindex.history.comparison import between, up_to_now
+from kindex.history.comparison import between, stores_changed, up_to_now
 from kindex.history.loosening import loosenings
 from kindex.history.past import shallow_hint
 from kindex.history.steps import Step
 from kindex.operations.declaration import Param, ShowPath, operation
-from kindex.operations.diff_report import Changed, Report, as_markdown, as_text
+from kindex.operations.diff_report import Changed, Kind, Report, as_markdown, as_text
 from kindex.operations.events import diffs_of
 from kindex.workspace import Workspace
 from vault import commits
@@ -17,6 +17,8 @@ from vault.errors import KinError
 from vault.git import Repository
 from vault.names import fold, link_identity, stem
 from vault.node import Node
+
+_KINDS: dict[str, Kind] = {"added": "added", "superseded": "superseded", "deleted": "removed"}
 
 
 def _render(report: Report, _: ShowPath) -> str:
@@ -37,11 +39,15 @@ def diff(
 
     A constraint that is loosened or deleted comes first. Private nodes are never in it.
     """
-    logs = [log for cache in workspace.graph.caches if cache.store.shared and (log := log_of(workspace, cache.store))]
-    if not logs:
-        raise KinError("There are no shared nodes here to compare.", "Run this in a repository that has a .kin.")
-    label, base, tip = _ends(logs[0].repository, revisions.strip(), logs[0].head)
-    steps = [step for log in logs for step in (between(log, base, tip) if tip else up_to_now(workspace, log, base))]
+    if not (repository := workspace.project.repository):
+        raise KinError("There are no shared nodes here to compare.", "Run this in a git repository.")
+    head = commits.commit_named(repository, "HEAD")
+    label, base, tip = _ends(repository, revisions.strip(), head)
+    steps = []
+    for store in stores_changed(repository, base, tip or head, and_since=not tip):
+        if log := log_of(workspace, store):
+            found = between(log, base, tip) if tip else up_to_now(workspace, log, base)
+            steps += [step for step in map(_without_private, found) if step.ends]
     steps.sort(key=lambda step: (step.version.node.type != "constraint", fold(step.version.node.title)))
     successors = _successors(steps)
     report: Report = {
@@ -50,12 +56,7 @@ def diff(
     }  # fmt: skip
     for place, step in enumerate(steps):
         changed = _changed(step, successors.get(place))
-        if not step.old:
-            report["added"].append(changed)
-        else:
-            report["removed" if not step.new else "superseded" if step.action == "superseded" else "changed"].append(
-                changed
-            )
+        report[_KINDS.get(step.action, "changed")].append(changed)
         report["loosened"] += [changed] * bool(changed["loosened"])
     return report
 
@@ -72,7 +73,12 @@ def _ends(repository: Repository, revisions: str, head: str) -> tuple[str, str, 
     if not revisions and not head:
         return "the work tree", "", ""
     first, *rest = re.split(r"\.{2,3}", revisions, maxsplit=1)
-    bases = [first] if revisions else commits.main_branches(repository) or ["HEAD"]
+    bases = [first] if revisions else commits.main_branches(repository)
+    if not bases:
+        raise KinError(
+            "This clone has no main branch to compare with.",
+            "Fetch it, or name the base. `kin diff HEAD` has what is not committed.",
+        )
     tip = commit(rest[0]) if rest else ""
     label = revisions if rest else f"the work tree, against {bases[0]}"
     if not (shared := commits.merge_bases(repository, tip or head, *map(commit, bases))):
@@ -80,6 +86,12 @@ def _ends(repository: Repository, revisions: str, head: str) -> tuple[str, str, 
             f"git finds no common commit for {label}.", shallow_hint(repository).strip() or "Name another base."
         )
     return label, shared[0], tip
+
+
+def _without_private(step: Step) -> Step:
+    """A private node in the repository is a mistake, which a pull request must not repeat."""
+    old, new = (version if version and version.node.audience != "private" else None for version in (step.old, step.new))
+    return step._replace(old=old, new=new)
 
 
 def _successors(steps: list[Step]) -> dict[int, Node]:
@@ -113,5 +125,5 @@ def _changed(step: Step, successor: Node | None) -> Changed:
         "moved_from": paths[0] if paths[0] != paths[-1] else "",
         "superseded_by": {"id": successor.id, "title": successor.title} if successor else None,
         "loosened": loosenings(step.old.node, successor or (step.new and step.new.node)) if step.old else [],
-        "diffs": diffs_of(step),
+        "diffs": diffs_of(step) if step.new else {},
     }

@@ -4,7 +4,7 @@ import re
 from typing import Literal, TypedDict
 
 from kindex.operations.common import counted
-from kindex.operations.events import Diff, changed_passages, diff_lines, value_change
+from kindex.operations.events import Diff, changed_lines, diff_lines, value_change
 from vault.node import one_line
 
 Kind = Literal["added", "changed", "superseded", "removed"]
@@ -68,7 +68,7 @@ def as_text(report: Report) -> str:
     for kind in _KINDS:
         lines += ["", kind.capitalize()] * bool(report[kind])
         for node in report[kind]:
-            body = {field: diff for field, diff in node["diffs"].items() if field == "content" and kind != "removed"}
+            body = {field: diff for field, diff in node["diffs"].items() if field == "content"}
             lines.append("  [{type}] {title} ({id})".format_map(node))
             lines += [f"      {line}" for line in _notes(kind, node) + diff_lines(body)]
     return "\n".join(lines)
@@ -86,7 +86,7 @@ def as_markdown(report: Report) -> str:
         for node in report[kind]:
             lines = [f"- {_name(node)}", *(f"  - {_escaped(note)}" for note in _notes(kind, node))]
             if body := node["diffs"].get("content"):
-                lines += _fenced(changed_passages(str(body["old"]), str(body["new"])))
+                lines += _fenced(changed_lines(str(body["old"]), str(body["new"])))
             block = "\n".join(lines)
             room -= len(block) + 2
             blocks += [block] * (room > 0)
@@ -104,8 +104,8 @@ def _escaped(text: str) -> str:
     return re.sub(r"[@#]|:(?=//)|\bwww(?=\.)|\bGH(?=-\d)", r"\g<0>&#8203;", text)
 
 
-def _fenced(passages: list[tuple[str, str]]) -> list[str]:
-    text = "\n".join(f"{sign} {line}" for sign, passage in passages for line in passage.splitlines())
+def _fenced(lines: list[tuple[str, str]]) -> list[str]:
+    text = "\n".join(f"{sign} {line}" for sign, line in lines)
     text = text if len(text) <= _MOST_OF_ONE_BODY else text[:_MOST_OF_ONE_BODY] + "…"
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return ["", *(f"  {line}" for line in (f"{fence}diff", *text.split("\n"), fence))] if text else []

@@ -1,9 +1,11 @@
 """A step of a node's history, as a result and as text."""
 
+import itertools
+import os
 from typing import TypedDict
 
 from kindex.history.gone import gone_nodes, names_of
-from kindex.history.parts import field_parts, paragraphs
+from kindex.history.parts import field_parts
 from kindex.history.past import shallow_hint
 from kindex.history.retrieval import LOCAL
 from kindex.history.steps import Action, Step
@@ -89,7 +91,8 @@ def event_lines(event: Event) -> list[str]:
     """What changed, indented. A new or a deleted node's fields go without saying."""
     lines = []
     if event["moved_from"]:
-        lines.append(f"file: {event['moved_from'].rpartition('/')[2]} → {event['file'].rpartition('/')[2]}")
+        files = (event["moved_from"], event["file"])
+        lines.append("file: " + " → ".join(os.path.relpath(file, os.path.commonpath(files)) for file in files))
     diffs = event["details"]["diffs"]
     is_back = event["action"] == "restored" and not any(diff["old"] for diff in diffs.values())
     if event["action"] not in ("added", "deleted", "present") and not is_back:
@@ -106,7 +109,7 @@ def diff_lines(diffs: dict[str, Diff]) -> list[str]:
         if field == "content":
             marked = [f"  {sign} {text}" for sign, text in _passages_in_short(str(old), str(new))]
             unshown = len(marked) - _PASSAGES_SHOWN
-            lines += ["content:" if marked else "content: laid out anew", *marked[:_PASSAGES_SHOWN]]
+            lines += ["content:" if marked else "content: only blank lines", *marked[:_PASSAGES_SHOWN]]
             lines += [f"  … and {unshown} more, which --json has"] * (unshown > 0)
         else:
             lines.append(f"{field}: {value_change(field, old, new)}")
@@ -121,25 +124,25 @@ def value_change(field: str, old: Value, new: Value) -> str:
     return one_line(", ".join(marked), 2 * _WIDTH) or "in another order"
 
 
-def changed_passages(old: str, new: str) -> list[tuple[str, str]]:
-    """The paragraphs that only one body has, each after a minus or a plus."""
-    before, after = ({one_line(text): text for text in paragraphs(body)} for body in (old, new))
-    return [
-        (sign, text) for sign, own, other in (("-", before, after), ("+", after, before))
-        for key, text in own.items() if key not in other
-    ]  # fmt: skip
+def changed_lines(old: str, new: str) -> list[tuple[str, str]]:
+    """Each after a minus or a plus. Blank ones are left out."""
+    import difflib
+
+    before, after = ([line for line in body.split("\n") if line.strip()] for body in (old, new))
+    marked = itertools.islice(difflib.unified_diff(before, after, n=0), 2, None)
+    return [(line[0], line[1:]) for line in marked if line[0] != "@"]
 
 
 def _passages_in_short(old: str, new: str) -> list[tuple[str, str]]:
     """Of a long paragraph that was reworded, from shortly before the first difference."""
-    passages = [(sign, one_line(text)) for sign, text in changed_passages(old, new)]
+    passages = changed_lines(old, new)
     shortened = []
-    for sign, text in passages:
+    for sign, text in passages[:_PASSAGES_SHOWN]:
         twins = (other for other_sign, other in passages[:50] if other_sign != sign)
         same = max((common_ends(list(text), list(other))[0] for other in twins), default=0)
         start = text.rfind(" ", 0, same - 30) + 1 if len(text) > _WIDTH and same > _WIDTH / 2 else 0
-        shortened.append((sign, "…" * bool(start) + one_line(text[start:], _WIDTH)))
-    return shortened
+        shortened.append((sign, "…" * bool(start) + text[start : start + _WIDTH] + "…" * (len(text) > start + _WIDTH)))
+    return shortened + passages[_PASSAGES_SHOWN:]
 
 
 def subject_named(workspace: Workspace, name: str) -> Subject:

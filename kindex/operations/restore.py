@@ -46,13 +46,23 @@ def restore(
     if not chosen:
         raise _no_version(versions, now, at)
     source, version = chosen
+    if (damage := version.node.damage) and damage.code == "unreadable":
+        place = f"`git show {version.blob}` prints it" if version.blob else f"It is in {version.copy}"
+        raise KinError(
+            f"That version of '{subject.title}' is too large or is not UTF-8, so kin cannot write it.", f"{place}."
+        )
     editor = NodeEditor(decode(versions.data(source, version)), source, version.path)
     changes = Changeset(workspace, "restore", force=force)
-    store = subject.store
+    was_misplaced = not record and subject.store.shared and version.node.audience == "private"
+    store = workspace.home_for("private") if was_misplaced else subject.store
     if store.read_only:
         raise KinError(f"'{subject.title}' was in {store.root}.", "Restore it from there, with --project-path.")
     before = changes.origin(record) if record else None
     _move(editor, subject, store, record.path if record else _vacant_path(store, source, version))
+    if store.shared and version.node.audience == "private" != editor.node.audience:
+        raise KinError(
+            f"That version of '{subject.title}' is private.", "Make the node private first, with `kin set-audience`."
+        )
     if store.shared:
         workspace.config.require_sound()
         guards.require_shareable(workspace, editor, before, set())
@@ -61,7 +71,7 @@ def restore(
             workspace.notify(
                 f"'{later.title}' still supersedes it. Run `kin unlink {later.id} {record.id}` if it does not."
             )
-    changes.put(store, editor.path, with_newlines_of(before.data if before else b"", editor.text))
+    changes.put(store, editor.path, with_newlines_of(before and before.data, editor.text))
     changed, title = changes.commit(), editor.node.title
     message = f"Restored {title} ({subject.id})" if changed else f"'{title}' ({subject.id}) is that version already."
     return {"id": subject.id, "title": title, "file": store.file(editor.path), "message": message, "changed": changed}
@@ -80,7 +90,8 @@ def _subject(workspace: Workspace, name: str, at: str) -> Subject:
     workspace.forget()
     if named(workspace, then.id):
         raise KinError(f"'{name}' is now called '{find(workspace, then.id).title}'.", f"Name it by its id, {then.id}.")
-    store = next(store for store in stores if store.root == then.store.root)
+    if not (store := next((store for store in stores if store.root == then.store.root), None)):
+        raise KinError("This branch has no .kin to restore it to.", "Run `kin init` first.")
     return Subject(then.id, then.type, then.title, store, then.path)
 
 
@@ -102,20 +113,15 @@ def _move(editor: NodeEditor, subject: Subject, store: Store, path: str) -> None
     if editor.node.id != subject.id and editor.header_is_patchable:
         editor.set("id", subject.id)
     audience = subject.record.audience if subject.record else editor.node.audience
-    if editor.node.audience != audience or (store.shared and audience == "private"):
-        editor.set("audience", "" if audience in (store.default_audience, "private") else audience)
+    if editor.node.audience != audience:
+        editor.set("audience", "" if audience == store.default_audience else audience)
 
 
 def _no_version(versions: Versions, now: Version | None, at: str) -> KinError:
     subject = versions.subject
     name = f"'{subject.title}' ({subject.id})"
-    cause = (
-        f"There is no version of {name} at {at}."
-        if at
-        else f"{name} is here."
-        if now
-        else f"No copy of {name} is left."
-    )
+    cause = f"{name} is here." if now else f"No copy of {name} is left."
+    cause = f"There is no version of {name} at {at} that it can take." if at else cause
     events = [(label, event_of(step)) for label, step in versions.choices(now)[:_CHOICES_SHOWN]]
     listed = "".join(
         f"\n  --at {label:<12}  {when(event)}  {'before ' * label.endswith('^')}{event['actor']}: {event['subject']}"

@@ -92,6 +92,7 @@ def test_look_alikes_are_not_taken_for_one_node(repo):
         ("action:", "invalidated: {by: lee}\naction:", "invalidated"),
         ("action:", "trigger: pre-deploy\naction:", "only for pre-deploy"),
         ("builder.", "builder if you like.", "reworded"),
+        ("Use the", "It is no longer true that:\n\nUse the", "reworded"),
         ("forbid:", "forbid: [", "can no longer be read"),
     ],
 )
@@ -125,9 +126,9 @@ def test_a_constraint_that_is_deleted_hidden_or_superseded_by_a_weaker_one(repo,
         return found
 
     rule.unlink()
-    assert reasons() == [["it is deleted"]] * 2
+    assert reasons() == [["it is removed"]] * 2
     repo.write(".kinignore", "rule.md\n")
-    assert reasons() == [["it is deleted"]] * 2
+    assert reasons() == [["it is removed"]] * 2
     replace_in(repo.file_of(repo.json("supersede", "rule", "Prefer the builder.")["id"]), "block", "warn")
     assert reasons() == [["its action goes from block to warn", "it is reworded"]] * 2
 
@@ -151,3 +152,35 @@ def test_markdown_fits_a_comment(repo, rule):
 def test_a_range_that_names_nothing(repo, rule, home):
     assert "'mian' is no commit" in repo.kin("diff", "mian..HEAD", status=1).err
     assert "no shared nodes" in home.kin("diff", status=1).err
+
+
+def test_a_clone_without_the_base_is_not_told_that_nothing_changed(repo, rule):
+    rule.unlink()
+    repo.commit()
+    repo.git("switch", "-q", "main")
+    assert "no main branch" in repo.clone("ci", "--single-branch", "-b", "feature").kin("diff", status=1).err
+
+
+def test_every_kin_folder_counts_also_one_that_is_deleted(repo):
+    nested = repo.write("api/.kin/nodes/rule.md", RULE)
+    repo.commit()
+    repo.git("switch", "-qc", "feature")
+    replace_in(nested, "block", "warn")
+    assert [node["path"] for node in repo.json("diff")["loosened"]] == ["api/.kin/nodes/rule.md"]
+    repo.git("rm", "-rfq", "api", ".kin")
+    repo.commit()
+    assert listed(repo) == listed(repo, "main..feature") == {"removed": ["No raw SQL"]}
+
+
+def test_a_private_node_in_the_repository_is_left_out(repo, rule):
+    repo.node("mine.md", "---\naudience: private\n---\n# My secret\n")
+    assert listed(repo) == {}
+
+
+def test_the_order_of_lines_and_of_exemptions_counts(repo):
+    file = repo.node("rule.md", RULE.replace("lib/**", "'!src/gen/**'") + "\nFirst.\n\nSecond.\n")
+    repo.commit()
+    replace_in(file, "  - src/**\n  - '!src/gen/**'", "  - '!src/gen/**'\n  - src/**")
+    replace_in(file, "First.\n\nSecond.", "Second.\n\nFirst.")
+    text = repo.kin("diff").out
+    assert "exemptions are in another order" in text and "+ Second." in text

@@ -145,6 +145,7 @@ def test_what_a_merge_set_aside_or_added_is_shown(repo, node):
     repo.commit("Merge", by="merger")
     events = {event["subject"]: event for event in trail(repo, node)}
     assert (events["Work of lee"]["overruled"], events["Work of dana"]["overruled"]) == (["title"], [])
+    assert events["Work of lee"] in repo.json("log")
     assert list(events["Merge"]["details"]["diffs"]) == ["tags"]
     assert (blamed(repo, node)["Ours"], blamed(repo, node)["sneaked"]) == ("dana", "merger")
 
@@ -171,7 +172,8 @@ def test_log_and_changelog_select_by_date_and_actor(repo, node):
     assert repo.json("changelog", "--since", "2026-02-10", "--actor", "LEE")["groups"].keys() == {"Edited"}
     assert repo.json("changelog", "--since", "11 Feb 2026", "--actor", "lee@example.com")["groups"] == {}
     assert "latest 1" in repo.kin("changelog", "--limit", "1").err
-    assert "YYYY-MM-DD" in repo.kin("changelog", "--since", "whenever", status=2).err
+    assert "nor a date" in repo.kin("changelog", "--since", "whenever", status=1).err
+    assert [event["actor"] for event in repo.json("log", "--since", "HEAD~")][2:] == ["lee"]
 
 
 def test_a_move_is_one_entry_wherever_the_limit_cuts(repo):
@@ -245,3 +247,61 @@ def test_with_a_read_only_data_folder(repo, node, home):
             assert text in repo.process(*as_another_user([KIN, *command])).out
     finally:
         home.process("chmod", "-R", "u+w", ".kindex")
+
+
+def test_notes_without_ids_that_had_one_path_or_one_name_are_not_joined(repo):
+    repo.node("a.md", "# Alpha\n")
+    repo.node("x/README.md", "# Old readme\n")
+    repo.commit("Add")
+    repo.git("mv", ".kin/nodes/a.md", ".kin/nodes/b.md")
+    repo.git("rm", "-q", ".kin/nodes/x/README.md")
+    repo.node("y/README.md", "# Something else entirely\n")
+    repo.commit("Move")
+    repo.node("a.md", "# Other\n")
+    repo.commit("Reuse")
+    for title, subjects in (("Alpha", "Add Move"), ("Other", "Reuse"), ("Something else entirely", "Move")):
+        assert [(event["subject"], event["overruled"]) for event in trail(repo, title)] == [
+            (s, []) for s in subjects.split()
+        ]
+    assert repo.json("restore", "Alpha", "--at", "HEAD")["changed"] == []
+    assert repo.json("restore", "Old readme")["title"] == "Old readme"
+
+
+@pytest.mark.parametrize("order", ["delete first", "copy first"])
+def test_a_rename_that_took_two_commits(repo, order):
+    old = repo.node("seven.md", look_alike("adr-7", "Seven"))
+    repo.commit(by="ann")
+    halves = [old.unlink, lambda: repo.node("7.md", look_alike("adr-7", "Seven"))]
+    for half in halves[:: 1 if order == "delete first" else -1]:
+        half()
+        repo.commit(by="cy")
+    assert set(blamed(repo, "adr-7").values()) == {"ann"}
+    assert trail(repo, "adr-7")[-1]["action"] in ("restored", "moved")
+
+
+def test_during_a_merge_the_other_sides_work_is_theirs(repo, node):
+    repo.diverge(
+        lambda: repo.kin("edit", node, "--title", "Ours"),
+        lambda: [repo.kin("edit", node, "--title", "Theirs", "--add-tags", "theirs"), repo.add("Incoming")],
+    )
+    repo.git("merge", "other", status=1)
+    repo.kin("resolve", "--ours")
+    assert set(blamed(repo, "Incoming").values()) == {blamed(repo, node)["theirs"]} == {"lee"}
+    assert all(event["commit"] for event in repo.json("log"))
+    repo.git("merge", "--abort")
+    assert "Work of lee" not in repo.kin("log").out
+
+
+def test_a_node_that_a_merge_left_out_can_be_found(repo, node, home):
+    repo.diverge(lambda: None, lambda: repo.add("Left out"))
+    repo.git("merge", "-s", "ours", "--no-edit", "other")
+    shutil.rmtree(home.root / ".kindex")
+    assert trail(repo, "Left out")[0]["overruled"] == repo.json("log")[0]["overruled"] == ["node"]
+    assert repo.json("restore", "Left out")["changed"]
+
+
+def test_a_stashed_edit_is_no_part_of_what_was_done_by_hand_since(repo, node):
+    repo.kin("edit", node, "--append", "Stashed.")
+    repo.git("stash", "-q")
+    replace_in(repo.file_of(node), "five", "six")
+    assert story(trail(repo, node))[2:] == [("edited", "dana", "")]

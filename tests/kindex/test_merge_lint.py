@@ -30,8 +30,8 @@ def test_a_duplicate_id(repo):
     assert codes(repo) == ["duplicate-id"] * 2
 
 
-@pytest.mark.parametrize("relationship", ["supersedes", "relates_to"])
-def test_a_decision_superseded_differently_on_two_branches(repo, relationship):
+@pytest.mark.parametrize("both_hold", [True, False])
+def test_a_decision_superseded_differently_on_two_branches(repo, both_hold):
     old = repo.add("Use MySQL", "--type", "decision")
     merged(
         repo,
@@ -39,7 +39,10 @@ def test_a_decision_superseded_differently_on_two_branches(repo, relationship):
         lambda: repo.kin("supersede", old, "Use SQLite"),
     )
     assert codes(repo) == ["superseded-twice"] * 2
-    repo.kin("link", "Use Postgres", "Use SQLite", relationship)
+    repo.kin("link", "Use Postgres", "Use SQLite", "relates_to" if both_hold else "supersedes")
+    if not both_hold:
+        assert codes(repo, status=0) == ["not-superseded"]
+        replace_in(repo.file_of("Use SQLite"), "type:", "status: superseded\ntype:")
     assert repo.json("lint") == []
 
 

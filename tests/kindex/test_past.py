@@ -192,3 +192,35 @@ def test_a_pruned_copy_is_explained(notes, home):
     notes.kin("rm", node := notes.add("Gone for good"))
     shutil.rmtree(home.root / ".kindex/recovery")
     assert "No copy" in notes.kin("restore", node, status=1).err
+
+
+def test_what_a_node_said_while_private_never_reaches_its_shared_file(repo, home):
+    node = home.add("The vendor is a crook", "--title", "Vendor")
+    repo.kin("edit", node, "--content", "Ships late")
+    repo.kin("set-audience", node, "team")
+    repo.kin("edit", node, "--append", "Often.")
+    assert "local-1" not in repo.kin("restore", node, status=1).err
+    for version in ("local-1", "local-2^", "local-3^"):
+        repo.kin("restore", node, "--at", version, status=None)
+        assert "crook" not in repo.file_of(node).read_text()
+
+
+def test_a_private_node_that_was_in_the_repository_by_mistake_comes_back_in_the_vault(repo):
+    file = repo.node("n.md", "---\nid: abcd\naudience: private\n---\nMine.\n")
+    repo.commit()
+    file.unlink()
+    assert not repo.json("restore", "abcd")["file"].startswith(str(repo.root))
+
+
+def test_another_branchs_edit_is_not_taken_for_lost_work(repo):
+    node = repo.add("Agreed")
+    repo.diverge(lambda: None, lambda: repo.kin("edit", node, "--append", "A rejected idea."))
+    repo.kin("restore", node, status=1)
+    repo.file_of(node).unlink()
+    repo.kin("restore", node)
+    assert repo.json("show", node)["content"] == "Agreed"
+
+
+def test_the_past_of_a_branch_that_has_no_kin(repo, old):
+    repo.git("rm", "-rq", ".kin")
+    assert "Use MySQL for orders" in repo.titles("list", "--at", "v1")

@@ -29,7 +29,7 @@ def test_constraints_and_decisions_come_first_and_only_what_is_in_force(repo, co
         "Deprecated": "status: deprecated\npaths: [src/**]",
         "Invalidated": "invalidated: {at: 2020-01-01}\npaths: [src/**]",
         "Not yet": "valid_at: 2099-01-01\npaths: [src/**]",
-        "Replaced by hand": "paths: [src/**]",
+        "Replaced by hand": "status: superseded\npaths: [src/**]",
         "Narrower": "paths: [lib/**]\nsupersedes: ['[[Replaced by hand]]']",
     }.items():
         node(repo, title, header)
@@ -74,5 +74,21 @@ def test_private_nodes_count_only_in_their_own_project(repo, code):
 
 def test_mistakes(repo, code):
     assert "has 3 lines" in repo.kin("why", "src/orders/store.py:4", status=2).err
-    assert "not in this project" in repo.kin("why", "../elsewhere.py", status=1).err
+    assert "not in a project" in repo.kin("why", "../elsewhere.py", status=1).err
     assert "There is no src/typo.py" in repo.kin("why", "src/typo.py").err
+
+
+def test_the_kin_folder_nearest_to_the_file_answers(repo, code):
+    repo.write("src/.kin/nodes/Near.md", "---\npaths: [src/orders/**]\n---\n")
+    node(repo, "Top", "paths: ['*.py']")
+    node(repo, "Everywhere", "type: constraint")
+    assert repo.titles("why", "src/orders/store.py") == ["Near", "Top"]
+    assert repo.titles("why", ".") == ["Top"]
+    assert "1 that name no paths" in repo.kin("why", code).err
+
+
+def test_if_git_cannot_blame_the_other_sources_still_answer(repo, code):
+    node(repo, "Top", "paths: ['*.py']")
+    repo.git("config", "blame.ignoreRevsFile", "missing")
+    outcome = repo.kin("why", code)
+    assert "Top" in outcome.out and "left out" in outcome.err
