@@ -1,5 +1,6 @@
 """A merge's result: runs of agreed text, and clashes between them."""
 
+import re
 from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
@@ -69,6 +70,12 @@ def render(chunks: Chunks, marker_size: int = 7, newline: str = "\n") -> str:
     def ended(text: str) -> str:
         return text if text[-1:] in ("", "\n") else text + newline
 
+    # A heading's underline or a quoted marker must not be taken for one of ours, so ours grow past them.
+    texts = (text for chunk in chunks for text in ([chunk] if isinstance(chunk, str) else chunk[1:]))
+    sides = "\n".join(text for chunk in chunks if isinstance(chunk, Clash) for text in chunk[1:])
+    quoted = re.findall(r"(?m)^<{7,}(?= ours)", "\n".join(texts)) + re.findall(r"(?m)^([<=>|]{7,})(?= |\r?$)", sides)
+    while marker_size in map(len, quoted):
+        marker_size += 1
     opening, middle, closing = "<" * marker_size + " ours", "=" * marker_size, ">" * marker_size + " theirs"
     return "".join(
         chunk

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-_MARKER = re.compile(r"^(?:(<{7,}+|\|{7,}+|>{7,}+)(?: (.*?))?|(={7,}+))\r?$\n?", re.MULTILINE)
+_MARKER = re.compile(r"(?:^|(?<=\A\ufeff))(?:(<{7,}+|\|{7,}+|>{7,}+)(?: (.*?))?|(={7,}+))\r?$\n?", re.MULTILINE)
 
 
 class Conflict(NamedTuple):
@@ -25,7 +25,8 @@ def find_conflicts(text: str, marker_size: int | None = None) -> Iterator[Confli
         run = marker[1] or marker[3]
         if marker_size and len(run) != marker_size:
             continue
-        if run[0] == "<":
+        # Shorter markers inside a conflict are part of its text.
+        if run[0] == "<" and not (seen and len(run) < len(seen["<"][1])):
             seen = {"<": marker}
         elif "<" not in seen or len(run) != len(seen["<"][1]):
             continue

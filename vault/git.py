@@ -59,6 +59,13 @@ class Repository(NamedTuple):
             return parent
         return self.root if self.git_dir == self.common_dir else self.common_dir
 
+    @property
+    def is_rebasing(self) -> bool:
+        """`git am` uses the second folder too."""
+        return any(
+            os.path.exists(os.path.join(self.git_dir, mark)) for mark in ("rebase-merge", "rebase-apply/rebasing")
+        )
+
     def way_to(self, folder: str) -> str:
         """From the top, with a closing slash. Empty for the top itself."""
         return "" if folder == self.root else os.path.relpath(folder, self.root) + "/"

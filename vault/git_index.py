@@ -25,8 +25,8 @@ def uncommitted(repository: Repository, folder: str) -> set[str]:
     return {entry[3:] for entry in git_paths(repository.root, *status, "--", folder or ".")}
 
 
-def ignored(repository: Repository, folder: str) -> set[str]:
-    listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard")
+def untracked(repository: Repository, folder: str, *, only_ignored: bool) -> set[str]:
+    listing = ("ls-files", "-z", "--others", *("--ignored", "--exclude-standard") * only_ignored)
     return set(git_paths(repository.root, *listing, "--", folder or "."))
 
 

@@ -15,12 +15,12 @@ def snapshot_file(store: Store) -> str:
     return os.path.join(os.path.dirname(store.root), INDEX)
 
 
-def snapshot_text(cache: Cache, name: str) -> str:
-    """The same in every clone that has the same files."""
+def snapshot_text(cache: Cache, name: str, *, only_tracked: bool = False) -> str:
+    """The same in every clone that has the same files. For a merge's commit, `only_tracked` leaves out drafts."""
     store, repository = cache.store, cache.store.repository()
-    ignored = git_index.ignored(repository, store.prefix) if repository else set()
+    left_out = git_index.untracked(repository, store.prefix, only_ignored=not only_tracked) if repository else set()
     records = cache.records("WHERE audience != 'private' ORDER BY path")
-    nodes = [_entry(record) for record in records if store.prefix + record.path not in ignored]
+    nodes = [_entry(record) for record in records if store.prefix + record.path not in left_out]
     return index_text({"nodes": nodes, "repo": name or None, "version": _VERSION})
 
 

@@ -2,24 +2,19 @@
 
 import posixpath
 from collections import defaultdict
-from functools import cached_property
 from typing import NamedTuple
 
 from kindex.cache.cache import Cache
+from kindex.merging.unfinished import Unfinished, taking
 from kindex.workspace import Workspace
 from kindex.writing.changeset import Changeset
 from merge_driver.node import are_different_nodes, id_in, merge_node, nodes_in
-from vault import files, git_index
-from vault.commits import commit_named, merge_bases, object_named
-from vault.conflicts import resolved
-from vault.errors import KinError
-from vault.git import Repository
+from vault import files
+from vault.commits import merge_bases
 from vault.git_index import BASE, OURS, THEIRS, Stages
-from vault.ignore import node_test
 from vault.names import file_name
-from vault.objects import open_objects
 from vault.reader import parse_node
-from vault.text import decode, with_newlines_of
+from vault.text import with_newlines_of
 
 # Where each side of a merge, a cherry-pick, a revert, a rebase or a stash pop comes from.
 _SIDES = {OURS: ("HEAD",), THEIRS: ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD^", "REBASE_HEAD", "refs/stash")}
@@ -42,25 +37,17 @@ _Node = dict[int, _Version]
 class Redo:
     """For one store, while the workspace is locked. Paths are the store's."""
 
-    def __init__(self, workspace: Workspace, cache: Cache, repository: Repository) -> None:
+    def __init__(self, workspace: Workspace, cache: Cache, merge: Unfinished) -> None:
         self.workspace = workspace
         self.cache = cache
         self.store = cache.store
-        self.repository = repository
-        self.folder = repository.way_to(self.store.root)
-        self.objects = open_objects(repository, briefly=workspace.is_brief)
-        is_node = node_test(self.store)
-        self._listings: dict[str, dict[str, str]] = {}
-        self._texts: dict[str, str] = {}
-        listed = {self._own(path): stages for path, stages in git_index.unmerged(repository, self.folder).items()}
-        self.entries = {
-            path: stages for path, stages in listed.items() if is_node(path) and self._is_text(path, stages)
-        }
+        self.merge = merge
+        self.entries = merge.entries
 
     def run(self, forced: set[str]) -> list[str]:
         """Redo the files that are as git left them, and the `forced` ones. Returns those that are now settled."""
         nodes = list(self._by_id().values())
-        edited = {path for path in self.entries if path not in forced and not self._is_as_git_left_it(path)}
+        edited = {path for path in self.entries if path not in forced and not self.merge.is_as_git_left_it(path)}
         while held_back := [node for node in nodes if edited & _paths(node)]:
             nodes = [node for node in nodes if node not in held_back]
             edited.update(*map(_paths, held_back))
@@ -75,22 +62,24 @@ class Redo:
             changes.put(self.store, path, text and with_newlines_of(files.read_bytes(self.store.file(path)), text))
         changes.commit()
         settled = sorted(texts.keys() - still_open.keys())
-        git_index.mark_settled(self.repository, [self.folder + path for path in settled])
-        git_index.mark_unmerged(self.repository, {self.folder + path: stages for path, stages in still_open.items()})
+        self.merge.mark_settled(settled)
+        self.merge.mark_unmerged(still_open)
         return [path for path in settled if texts[path] is not None]
 
     def _merge(
         self, base: _Version | None, sides: _Node, texts: dict[str, str | None], still_open: dict[str, Stages]
     ) -> None:
         first, *_, last = [*sides.values()] * 2
-        text = merge_node(base.text if base else "", first.text, last.text, first.path).text
+        text, clashes = merge_node(base.text if base else "", first.text, last.text, first.path)
         is_deleted_by_one = base is not None and len(sides) == 1
-        is_open = is_deleted_by_one or first.path != last.path or parse_node(text, self.store, first.path).conflicted
+        # The halves of a double rename come from the index with their markers in them.
+        has_markers = first.blob == last.blob and parse_node(text, self.store, first.path).conflicted
+        is_open = is_deleted_by_one or first.path != last.path or bool(clashes) or has_markers
         for stage, version in sides.items():
             texts[version.path] = text
             if is_open:
                 still_open.setdefault(version.path, {})[stage] = version.blob
-        if is_open and base:
+        if is_open and base and (first.path == last.path or base.path not in (first.path, last.path)):
             # As git has it: with the sides if they share a path, and else under the old name.
             still_open.setdefault(first.path if first.path == last.path else base.path, {})[BASE] = base.blob
 
@@ -119,8 +108,8 @@ class Redo:
         merged = self._read(path, blob)
         if stage == BASE or not is_alone:
             return merged
-        own = next((listing[path] for listing in map(self._listing, _SIDES[stage]) if path in listing), None)
-        side = resolved(merged.text, lambda conflict: conflict.ours if stage == OURS else conflict.theirs)
+        own = next((listing[path] for listing in map(self.merge.listing, _SIDES[stage]) if path in listing), None)
+        side = taking("ours" if stage == OURS else "theirs", merged.text)
         version = self._read(path, own) if own else merged._replace(text=side)
         return version if version.id else merged
 
@@ -129,9 +118,9 @@ class Redo:
         if len(node) != 2 or BASE not in node or not node[BASE].id:
             return node
         for record in self.cache.records("WHERE id = ?", [node[BASE].id]):
-            if blob := object_named(self.repository, f":0:{self.folder}{record.path}"):
+            if blob := self.merge.staged(record.path):
                 version = self._read(record.path, blob)
-                if self._work_text(record.path) == version.text:
+                if self.merge.work_text(record.path) == version.text:
                     kept, moved = (OURS, THEIRS) if OURS in node else (THEIRS, OURS)
                     return {kept: node[kept]._replace(path=record.path), moved: version}
         return node
@@ -140,8 +129,8 @@ class Redo:
         """In making one base of a criss-cross's two, git may lose a node that one of them has."""
         if len(sides) < 2 or not (node_id := sides[OURS].id):
             return None
-        for base in merge_bases(self.repository, "HEAD", "MERGE_HEAD"):
-            for path, blob in self._listing(base).items():
+        for base in merge_bases(self.merge.repository, "HEAD", "MERGE_HEAD"):
+            for path, blob in self.merge.listing(base).items():
                 if (path == sides[OURS].path or node_id in path) and self._read(path, blob).id == node_id:
                     return self._read(path, blob)
         return None
@@ -151,57 +140,16 @@ class Redo:
         sides = {stage: node[stage] for stage in (OURS, THEIRS) if stage in node}
         for stage, version in sides.items():
             if texts.get(version.path) is not None:
-                listings = map(self._listing, _SIDES[stage])
+                listings = map(self.merge.listing, _SIDES[stage])
                 homes = [path for listing in listings for path, blob in listing.items() if blob == version.blob]
                 parsed = parse_node(version.text, self.store, version.path)
                 homes.append(posixpath.join(posixpath.dirname(version.path), file_name(parsed.title, parsed.id)))
-                vacant = (path for path in homes if texts.get(path, self._work_text(path)) is None)
+                vacant = (path for path in homes if texts.get(path, self.merge.work_text(path)) is None)
                 sides[stage] = version._replace(path=next(vacant, file_name(version.blob, parsed.id)))
         return sides
 
-    def _is_as_git_left_it(self, path: str) -> bool:
-        if BASE in self.entries[path] and len(self.entries[path]) == 1:
-            return self._work_text(path) is None
-        blob = self._as_git_left_them.get(path)
-        return blob is not None and self._read(path, blob).text == self._work_text(path)
-
-    @cached_property
-    def _as_git_left_them(self) -> dict[str, str]:
-        return self._files(object_named(self.repository, "AUTO_MERGE"))
-
-    def _listing(self, revision: str) -> dict[str, str]:
-        if revision not in self._listings:
-            self._listings[revision] = self._files(commit_named(self.repository, revision))
-        return self._listings[revision]
-
-    def _files(self, commit: str) -> dict[str, str]:
-        found = self.objects.files(commit, [self.folder.rstrip("/")]) if commit else {}
-        return {self._own(path): blob for path, blob in found.items()}
-
-    def _own(self, path: str) -> str:
-        return path.removeprefix(self.folder)
-
     def _read(self, path: str, blob: str) -> _Version:
-        if blob not in self._texts:
-            self._texts[blob] = _as_text(self.objects.blobs([blob])[0])
-        return _Version(path, blob, self._texts[blob])
-
-    def _is_text(self, path: str, stages: Stages) -> bool:
-        try:
-            self._work_text(path)
-            for blob in stages.values():
-                self._read(path, blob)
-        except KinError:
-            return False
-        return True
-
-    def _work_text(self, path: str) -> str | None:
-        data = files.read_bytes(self.store.file(path))
-        return None if data is None else _as_text(data)
-
-
-def _as_text(data: bytes) -> str:
-    return decode(data).replace("\r\n", "\n")
+        return _Version(path, blob, self.merge.text(blob))
 
 
 def _paths(node: _Node) -> set[str]:

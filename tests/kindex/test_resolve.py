@@ -21,7 +21,7 @@ def file(repo):
 
 def clashes(repo, *flags):
     conflicts = repo.json("resolve", *flags)["conflicts"]
-    return [tuple(clash.values()) for conflict in conflicts for clash in conflict["fields"]]
+    return [(it["field"].partition(":")[0], it["ours"], it["theirs"]) for one in conflicts for it in one["fields"]]
 
 
 def is_settled(repo):
@@ -31,8 +31,8 @@ def is_settled(repo):
 ALL_CLASHES = [
     ("title", "ours title", "theirs title"),
     ("intent", "ours", "theirs"),
-    ("content:1", "First of ours.", "First of theirs."),
-    ("content:2", "Last of ours.", "Last of theirs."),
+    ("content", "First of ours.", "First of theirs."),
+    ("content", "Last of ours.", "Last of theirs."),
 ]
 
 
@@ -44,7 +44,8 @@ def test_each_field_is_decided_alone(repo, file, with_driver, style):
         repo.kin("setup-merge", "--uninstall")
     repo.git("merge", "other", status=1)
     assert clashes(repo) == ALL_CLASHES
-    assert clashes(repo, "abcd", "--theirs", "--field", "intent,content:2") == [ALL_CLASHES[0], ALL_CLASHES[2]]
+    last = repo.json("resolve")["conflicts"][0]["fields"][-1]["field"]
+    assert clashes(repo, "abcd", "--theirs", "--field", f"intent,{last}") == [ALL_CLASHES[0], ALL_CLASHES[2]]
     assert repo.git("ls-files", "--unmerged")
     assert repo.json("resolve", "--ours")["settled"] == [str(file)]
     node = repo.json("show", "abcd")
@@ -125,7 +126,7 @@ def test_an_edit_against_a_deletion_leaves_no_markers_and_is_a_conflict_all_the_
     assert "CONFLICTED" in repo.kin("context", "--topic", "changed").out
     assert [finding["code"] for finding in repo.json("lint", status=1)] == ["conflict"]
     assert "kin resolve" in repo.kin("edit", "abcd", "--append", "x", status=1).err
-    assert clashes(repo) == [("node", "changed", "deleted")]
+    assert clashes(repo) == [("node", "kept", "deleted")]
     repo.kin("resolve", "abcd", flag)
     assert file.exists() == is_kept
     assert is_settled(repo)
@@ -233,7 +234,7 @@ def test_conflicts_of_another_kin_folder_are_pointed_out(repo):
     file = repo.write("api/.kin/nodes/n.md", NODE)
     repo.diverge(lambda: rewrite(file, "ours"), lambda: rewrite(file, "theirs"))
     repo.git("merge", "other", status=1)
-    assert "kin resolve --project-path api" in repo.kin("resolve").err
+    assert "kin resolve --project-path api\n\n1 conflict left" in repo.kin("resolve").out
     assert clashes(repo, "--project-path", "api") == ALL_CLASHES
 
 
@@ -242,7 +243,7 @@ def test_conflicts_of_another_kin_folder_are_pointed_out(repo):
     [
         (["--ours", "--theirs"], 2, "only one"),
         (["--field", "title"], 2, "needs --ours"),
-        (["--ours", "--field", "tags"], 1, "These do: title, intent, content:1, content:2"),
+        (["--ours", "--field", "tags"], 1, "These do: title, intent, content:"),
         (["nothing", "--ours"], 1, "No node is called"),
     ],
 )
@@ -251,3 +252,103 @@ def test_mistakes_change_nothing(repo, file, flags, status, message):
     before = repo.snapshot()
     assert message in repo.kin("resolve", *flags, status=status).err
     assert repo.snapshot() == before
+
+
+def one_clash(repo, ours, base="One.\n", theirs="Three.\n"):
+    file = repo.node("a.md", base)
+    repo.diverge(lambda: file.write_text(ours), lambda: file.write_text(theirs))
+    return file
+
+
+QUOTE = "\n```\n<<<<<<< ours\na\n=======\nb\n>>>>>>> theirs\n```\n"
+
+
+@pytest.mark.parametrize("with_driver", [True, False])
+@pytest.mark.parametrize("side", ["ours", "theirs"])
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ("One.\n", "Head\n=======\nTwo.\n", "Three.\n"),
+        ("\ufeffOne.\n", "\ufeffTwo.\n", "\ufeffThree.\n"),
+        ("One.\n", "Two" + QUOTE.replace("ours", "HEAD"), "Three.\n"),
+        ("One.\n" + QUOTE, "Two.\n" + QUOTE, "Three.\n" + QUOTE),
+    ],
+    ids=["an underline", "a byte-order mark", "a quotation in one side", "a quotation in all"],
+)
+def test_text_that_looks_like_markers_or_hides_them(repo, texts, side, with_driver):
+    base, ours, theirs = texts
+    file = one_clash(repo, ours, base, theirs)
+    if not with_driver:
+        repo.kin("setup-merge", "--uninstall")
+    repo.git("merge", "other", status=1)
+    assert len(clashes(repo)) == 1
+    repo.kin("resolve", f"--{side}")
+    assert file.read_text() == {"ours": ours, "theirs": theirs}[side]
+
+
+def test_committed_markers_whose_sides_are_unclear_are_not_guessed_at(repo):
+    one_clash(repo, "Head\n=======\nTwo.\n")
+    repo.merge_as_a_host(status=1)
+    repo.commit()
+    assert "unclear" in repo.kin("resolve", "--ours", status=1).err
+
+
+def test_markers_that_were_staged_are_replaced_in_the_index(repo):
+    one_clash(repo, "Two.\n")
+    repo.git("merge", "other", status=1)
+    repo.git("add", "-A")
+    assert "git checkout --merge" in repo.kin("resolve", "--redo", status=1).err
+    repo.kin("resolve", "--theirs")
+    assert repo.git("show", ":.kin/nodes/a.md") == "Three."
+
+
+def test_half_of_a_pair_of_markers_is_not_kept(repo):
+    file = one_clash(repo, "Two.\n")
+    repo.git("merge", "other", status=1)
+    replace_in(file, "<<<<<<< ours\n", "")
+    assert ">>>>>>> theirs" in repo.kin("resolve", "--keep", status=1).err
+
+
+@pytest.mark.parametrize(("flag", "left"), [("--delete", 0), ("--redo", 1)])
+def test_a_conflicted_file_that_was_deleted_by_hand(repo, file, flag, left):
+    repo.git("merge", "other", status=1)
+    file.unlink()
+    assert "--delete accepts" in repo.kin("resolve").out
+    assert repo.json("resolve", "abcd", flag)["left"] == left
+    assert file.exists() == bool(repo.git("ls-files", "--unmerged")) == bool(left)
+
+
+def test_a_patch_that_was_applied_without_the_driver_is_redone(repo):
+    repo.node("n.md", NODE)
+    repo.diverge(*(lambda tag=tag: repo.kin("edit", "abcd", "--add-tags", tag) for tag in ("ours", "theirs")))
+    repo.kin("setup-merge", "--uninstall")
+    repo.git("am", "-3", input=repo.git("format-patch", "--stdout", "-1", "other") + "\n", status=128)
+    assert repo.json("resolve")["left"] == 0
+    assert repo.json("show", "abcd")["tags"] == ["a", "ours", "theirs"]
+
+
+def test_a_deletion_is_carried_out_though_merging_again_would_do(repo):
+    file = one_clash(repo, "One.\n\nTwo.\n", theirs="One.\n\nThree.\n")
+    repo.merge_as_a_host(status=1)
+    repo.kin("resolve", "a", "--delete")
+    assert not file.exists() and is_settled(repo)
+
+
+def test_one_side_for_all_nodes(repo):
+    files = [repo.node(f"{name}.md", NODE.replace("abcd", name)) for name in "ab"]
+    repo.diverge(*(lambda side=side: [rewrite(file, side) for file in files] for side in ("ours", "theirs")))
+    repo.git("merge", "other", status=1)
+    assert "Name one" in repo.kin("resolve", "--theirs", status=2).err
+    assert [conflict["id"] for conflict in repo.json("resolve", "a", "--ours", "--field", "title")["conflicts"]] == [
+        "a"
+    ]
+    repo.kin("resolve", "--all", "--theirs")
+    assert sorted(repo.titles("list")) == ["ours title", "theirs title"]
+    assert is_settled(repo)
+
+
+def test_a_file_that_is_not_text_is_still_counted(repo):
+    file = repo.node("a.md", b"One \xe9.\n")
+    repo.diverge(lambda: file.write_bytes(b"Two \xe9.\n"), lambda: file.write_bytes(b"Three \xe9.\n"))
+    repo.git("merge", "other", status=1)
+    assert "by hand, then `git add` it.\n\n1 conflict left" in repo.kin("resolve").out

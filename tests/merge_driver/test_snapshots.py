@@ -109,7 +109,7 @@ def test_a_clash_in_the_code_map_needs_a_choice(repo):
     file = repo.write(".kin/code-map.json", code_map("a"))
     repo.diverge(lambda: replace_in(file, "Old", "Ours"), lambda: replace_in(file, "Old", "Theirs"))
     repo.git("merge", "other", status=1)
-    assert repo.json("resolve")["snapshots"] == [str(file)]
+    assert [other["file"] for other in repo.json("resolve")["other_files"]] == [str(file)]
     repo.kin("resolve", "code-map.json", "--theirs")
     assert file.read_text() == code_map("a", summary="Theirs")
 
@@ -119,3 +119,33 @@ def test_what_is_no_snapshot_merges_as_text(theirs):
     merge = merge_snapshot('{"nodes": []}\n', '{"nodes": [{"id": "b"}]}\n', theirs + "\n", "index.json")
     assert merge.conflicts == ["content"]
     assert theirs in merge.text
+
+
+def test_a_code_map_that_was_merged_by_hand_is_kept(repo):
+    file = repo.write(".kin/code-map.json", code_map("a"))
+    repo.diverge(lambda: file.write_text(code_map("ab")), lambda: file.write_text(code_map("ac")))
+    repo.merge_as_a_host(status=1)
+    file.write_text(code_map("z"))
+    assert repo.json("resolve")["left"] == 1
+    repo.kin("resolve", "code-map.json", "--keep")
+    assert (file.read_text(), repo.git("ls-files", "--unmerged")) == (code_map("z"), "")
+
+
+def test_the_index_of_a_merge_follows_its_decisions_and_holds_no_draft(repo):
+    node = repo.add("Kept after all")
+    repo.kin("index")
+    repo.diverge(lambda: repo.kin("edit", node, "--append", "More."), lambda: [repo.kin("rm", node), repo.kin("index")])
+    repo.git("merge", "other", status=1)
+    repo.node("draft.md", "Not for this commit.\n")
+    repo.kin("resolve", "--keep")
+    assert [entry["id"] for entry in json.loads(repo.git("show", ":.kin/index.json"))["nodes"]] == [node]
+
+
+def test_an_index_that_one_side_deleted(repo):
+    repo.kin("index")
+    file = repo.root / ".kin/index.json"
+    repo.diverge(lambda: [repo.add("New"), repo.kin("index")], file.unlink)
+    repo.git("merge", "other", status=1)
+    assert "index.json --keep or --delete" in repo.kin("resolve").out
+    assert repo.json("resolve", "index.json", "--delete")["left"] == 0
+    assert not file.exists()

@@ -200,7 +200,11 @@ class Game:
         self.counts["stop"] += 1
         for conflict in repo.json("resolve")["conflicts"]:
             fields = {clash["field"] for clash in conflict["fields"]}
-            if is_criss_cross and "content:1" in fields and self.has_no_usable_base(repo, conflict["file"]):
+            if (
+                is_criss_cross
+                and any("content" in name for name in fields)
+                and self.has_no_usable_base(repo, conflict["file"])
+            ):
                 self.counts["git alone: a clash for want of a base"] += 1
                 raise NeedsAPerson
             assert fields and fields <= {"title", "file", "node"}, conflict
