@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from vault import files
 from vault.errors import KinError
-from vault.git import Repository, git_paths, git_text, run_git
+from vault.git import Repository, git_paths, git_text, run_git, start_git
 from vault.objects import is_regular
 
 _FORMAT = "%H%x00%at%x00%ct%x00%aN%x00%aE%x00%s"
@@ -110,12 +110,29 @@ def changes_in(repository: Repository, commits: Iterable[str], folder: str) -> I
             commit = Commit(field.decode(), int(authored or 0), int(committed or 0), *texts)
 
 
-def commits_behind(repository: Repository, path: str, lines: tuple[int, int] | None) -> list[str]:
-    """The commits that wrote a file's lines as they stand in the work tree, or those in a range."""
-    span = [f"-L{lines[0]},{lines[1]}"] if lines else []
-    blame = ("blame", "--incremental", "-w", "--no-textconv", *span, "--", path)
-    done = run_git(repository.root, *blame, check=False)
-    if done.returncode and object_named(repository, f"HEAD:{path}"):
-        raise KinError("`git blame` failed:", done.stderr.decode(errors="replace").strip())
-    printed = done.stdout.decode(errors="replace")
-    return sorted({name for name in re.findall(r"(?m)^([0-9a-f]{40,}) \d+ \d+ \d+$", printed) if name.strip("0")})
+class Blame:
+    """The commits that wrote a file's lines as they stand in the work tree. Git looks for them from the start."""
+
+    def __init__(self, repository: Repository, path: str, lines: tuple[int, int] | None) -> None:
+        self._repository, self._path = repository, path
+        span = [f"-L{lines[0]},{lines[1]}"] if lines else []
+        self._process = start_git(repository.root, "blame", "--incremental", "-w", "--no-textconv", *span, "--", path)
+
+    def batches(self) -> Iterator[set[str]]:
+        """Those found since the last batch, so that they can be looked into while git goes on."""
+        assert self._process.stdout is not None
+        seen: set[str] = set()
+        rest = b""
+        while printed := os.read(self._process.stdout.fileno(), 1 << 20):
+            whole, _, rest = (rest + printed).rpartition(b"\n")
+            names = re.findall(r"(?m)^(?!0+ )([0-9a-f]{40,}) \d+ \d+ \d+$", whole.decode(errors="replace"))
+            if fresh := set(names) - seen:
+                seen |= fresh
+                yield fresh
+        _, complaint = self._process.communicate()
+        if self._process.returncode and object_named(self._repository, f"HEAD:{self._path}"):
+            raise KinError("`git blame` failed:", complaint.decode(errors="replace").strip())
+
+    def close(self) -> None:
+        with self._process:
+            self._process.kill()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from vault.errors import KinError
 
 if TYPE_CHECKING:
-    from subprocess import CompletedProcess
+    from subprocess import CompletedProcess, Popen
 
 # Inside a hook these name the hook's repository, whatever folder git is then run in.
 _REPOSITORY_VARIABLES = (
@@ -17,23 +17,27 @@ _REPOSITORY_VARIABLES = (
 _OPTIONS = ("--literal-pathspecs", "--no-optional-locks", "-c", "core.fsmonitor=false")
 
 
-def run_git(folder: str, *arguments: str, check: bool = True, given: bytes = b"") -> "CompletedProcess[bytes]":
-    import subprocess
+def start_git(folder: str, *arguments: str) -> "Popen[bytes]":
+    """All three of its streams are pipes, so it never takes an agent's protocol for its input."""
+    from subprocess import PIPE, Popen
 
     environment = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
     try:
-        done = subprocess.run(
-            ["git", "-C", folder, *_OPTIONS, *arguments],
-            input=given,
-            capture_output=True,
-            env=environment,
-            check=False,
+        return Popen(
+            ["git", "-C", folder, *_OPTIONS, *arguments], stdin=PIPE, stdout=PIPE, stderr=PIPE, env=environment
         )
     except FileNotFoundError:
         raise KinError("The git program was not found.", "Install git, or put it on PATH.") from None
-    if check and done.returncode:
-        raise KinError(f"`git {arguments[0]}` failed in {folder}:", done.stderr.decode(errors="replace").strip())
-    return done
+
+
+def run_git(folder: str, *arguments: str, check: bool = True, given: bytes = b"") -> "CompletedProcess[bytes]":
+    from subprocess import CompletedProcess
+
+    with start_git(folder, *arguments) as process:
+        printed, complaint = process.communicate(given)
+    if check and process.returncode:
+        raise KinError(f"`git {arguments[0]}` failed in {folder}:", complaint.decode(errors="replace").strip())
+    return CompletedProcess(arguments, process.returncode, printed, complaint)
 
 
 def git_text(folder: str, *arguments: str) -> str:

@@ -28,7 +28,9 @@ def naming_file(
             is_inside = path[-1:] in ("", "/") and any(place.lstrip("/").startswith(path) for place in places)
             if not fitting and not is_inside:
                 continue
-            if is_inside or (matches(places, path) if key == "paths" else any(_is_under(path, it) for it in fitting)):
+            # A plain path from the top needs no matcher, unless an exemption may take it back.
+            is_named = any(_is_under(path, place) for place in fitting) and not any(place[0] == "!" for place in places)
+            if is_inside or is_named or (key == "paths" and matches(places, path)):
                 record = cache.record(number)
                 if graph.admits(selection, record) and (key != "referent" or _covers(record, lines)):
                     yield record, key, ", ".join(fitting or places)

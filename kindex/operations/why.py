@@ -1,5 +1,6 @@
 """kin why."""
 
+import contextlib
 import os
 import re
 from collections import defaultdict
@@ -10,10 +11,11 @@ from kindex.config.project import find_project
 from kindex.graph.places import count_without_paths, naming_file
 from kindex.graph.selection import Selection
 from kindex.graph.succession import in_force
-from kindex.history.companions import Companions
+from kindex.history.companions import companions
 from kindex.operations.common import Limit, Summary, counted, headline, summarise
 from kindex.operations.declaration import Param, ShowPath, operation
 from kindex.workspace import Workspace
+from vault.commits import Blame
 from vault.errors import KinError, UsageError
 from vault.git import folders_upward
 from vault.node import one_line
@@ -60,19 +62,18 @@ def why(
         raise KinError(f"{path} is not in a project.", "Name a file in a git repository.")
     relative = "" if file == project.top else os.path.relpath(file, project.top) + "/" * os.path.isdir(file)
     repository = project.repository if project.folders and os.path.isfile(file) else None
-    companions = repository and Companions(repository, relative, lines)
-    graph = workspace.graph
+    with contextlib.ExitStack() as stack:
+        # It takes longest, so it runs beside all the rest.
+        blame = repository and stack.enter_context(contextlib.closing(Blame(repository, relative, lines)))
+        graph = workspace.graph
+        places = naming_file(graph, Selection(retired=True, project=project.key), relative, lines)
+        named = [(record, f"{_REASONS[key]} {place}", key) for record, key, place in places]
+        what = "it" if not lines else f"line {lines[0]}" if lines[0] == lines[1] else "those lines"
+        together = [
+            (record, f"committed with {what} in {commit.name[:8]}: {one_line(commit.subject, 80)}", "commit")
+            for record, commit in (companions(workspace, blame) if blame else [])
+        ]
     reasons: dict[Record, list[str]] = defaultdict(list)
-    selection = Selection(retired=True, project=project.key)
-    named = [
-        (record, f"{_REASONS[key]} {place}", key)
-        for record, key, place in naming_file(graph, selection, relative, lines)
-    ]
-    what = "it" if not lines else f"line {lines[0]}" if lines[0] == lines[1] else "those lines"
-    together = [
-        (record, f"committed with {what} in {commit.name[:8]}: {one_line(commit.subject, 80)}", "commit")
-        for record, commit in (companions.found(workspace) if companions else [])
-    ]
     for record, reason, source in named + together:
         for holding in in_force(graph, record):
             # A successor takes over the lists of paths, so if its own do not fit, that was meant.
