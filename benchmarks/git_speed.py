@@ -107,6 +107,7 @@ def history(ours: Tool, chance: random.Random, count: int, compare: Callable[...
     compare("`trail`, after a new commit", after_a_commit, follow(node_files), start_up)
     compare("`blame`", kin(lambda turn: ["blame", nodes[turn]["id"]]), follow(node_files), start_up)
     compare("`why FILE`", kin(lambda turn: ["why", code[turn]]), follow(code), start_up)
+    compare("`why FILE`, asked again", kin(lambda turn: ["why", code[turn]]), follow(code), start_up)
     compare("`why FILE:LINE`", kin(lambda turn: ["why", f"{code[turn]}:{turn % 10 + 1}"]), follow(code), start_up)
     search = kin(lambda turn: ["search", nodes[turn]["title"]])
     past = kin(lambda turn: ["search", nodes[turn]["title"], "--at", "HEAD~1000"])

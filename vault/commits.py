@@ -114,7 +114,7 @@ class Blame:
     """The commits that wrote a file's lines as they stand in the work tree. Git looks for them from the start."""
 
     def __init__(self, repository: Repository, path: str, lines: tuple[int, int] | None) -> None:
-        self._repository, self._path = repository, path
+        self._repository, self.path, self.lines = repository, path, lines
         span = [f"-L{lines[0]},{lines[1]}"] if lines else []
         self._process = start_git(repository.root, "blame", "--incremental", "-w", "--no-textconv", *span, "--", path)
 
@@ -130,7 +130,7 @@ class Blame:
                 seen |= fresh
                 yield fresh
         _, complaint = self._process.communicate()
-        if self._process.returncode and object_named(self._repository, f"HEAD:{self._path}"):
+        if self._process.returncode and object_named(self._repository, f"HEAD:{self.path}"):
             raise KinError("`git blame` failed:", complaint.decode(errors="replace").strip())
 
     def close(self) -> None:

@@ -27,6 +27,7 @@ CREATE TABLE changes(
 );
 CREATE INDEX changes_by_commit ON changes(name);
 CREATE INDEX changes_by_path ON changes(path);
+CREATE TABLE blames(head TEXT, question TEXT, names TEXT);
 CREATE TABLE versions(blob TEXT, path TEXT, node TEXT, PRIMARY KEY(blob, path));
 """
 # Past this, reading the whole folder is quicker than naming each path, and loading pygit2 is worth it.
@@ -101,12 +102,18 @@ class CommitLog(Disposable):
         self.rows("DELETE FROM changes WHERE name IN (SELECT value FROM json_each(?))", json.dumps(left))
         self.database.executemany(
             "INSERT INTO changes VALUES(NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            [(*commit, path, ",".join(before), after) for commit, path, before, after in self.changes_in(joined)],
+            [(*commit, path, ",".join(before), after) for commit, path, before, after in self._ask_git(joined)],
         )
         self.rows("DELETE FROM tip; INSERT INTO tip VALUES(?, ?); COMMIT", *tip)
 
-    def changes_in(self, names: Sequence[str]) -> list[FileChange]:
-        """Straight from git, and whatever today's ignore rules say."""
+    def changes_of(self, names: Sequence[str]) -> list[FileChange]:
+        """Of a few of this branch's commits, which is no reason to walk them all for the first time."""
+        if self._is_current or self.rows("SELECT 1 FROM tip"):
+            return self.changes("name IN (SELECT value FROM json_each(?))", json.dumps(names))
+        return self._ask_git(names)
+
+    def _ask_git(self, names: Sequence[str]) -> list[FileChange]:
+        """Whatever today's ignore rules say."""
         found = commits.changes_in(self.repository, names, self.folder) if names else []
         own = (change._replace(path=change.path.removeprefix(self.folder)) for change in found)
         is_node = node_test(self.store, lambda _: "")
@@ -219,7 +226,7 @@ class CommitLog(Disposable):
         names = commits.commits_of(
             self.repository, ["--branches", "--remotes", "--tags"], [self.head] * bool(self.head)
         )
-        changes = (change for change in self.changes_in(names) if change.after and change.path in paths)
+        changes = (change for change in self._ask_git(names) if change.after and change.path in paths)
         return self.versions((change.path, change.after) for change in changes)
 
     def uncommitted(self, workspace: Workspace) -> list[Pair]:

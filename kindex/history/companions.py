@@ -1,8 +1,12 @@
 """The nodes that were committed together with a file's lines."""
 
+import json
+import os
 import re
+import time
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 
 from kindex.cache.cache import Record
 from kindex.cache.keys import BY_ID
@@ -12,6 +16,7 @@ from kindex.workspace import Workspace
 from vault.commits import Blame, Commit, FileChange
 from vault.errors import KinError
 from vault.names import RANDOM_ID, fold, link_identity
+from vault.scan import stamp_of
 
 # A commit with more nodes than this is an import or a clean-up, and says nothing of its code.
 _MOST_NODES_IN_A_COMMIT = 10
@@ -21,18 +26,35 @@ def companions(workspace: Workspace, blame: Blame) -> list[tuple[Record, Commit]
     """The newest commit first. If git cannot tell, that is only a notice: the other sources still hold."""
     logs = [log for store in workspace.stores if store.shared and (log := log_of(workspace, store))]
     try:
-        found = [pair for names in blame.batches() for log in logs for pair in _in_commits(workspace, log, names)]
+        found = [pair for names in _batches(logs, blame) for log in logs for pair in _in_commits(workspace, log, names)]
     except KinError as error:
         workspace.notify(f"The nodes committed with it are left out. {error}")
         return []
     return sorted(found, key=lambda pair: (-pair[1].authored, pair[1].name))
 
 
+def _batches(logs: list[CommitLog], blame: Blame) -> Iterator[set[str]]:
+    """An agent asks about one file again and again, so git's answer is kept until the file or the branch changes."""
+    for log in logs[:1]:
+        stamp = stamp_of(os.stat(os.path.join(log.repository.root, blame.path)), time.time_ns())
+        question = json.dumps([blame.path, blame.lines, stamp, log.boundary])
+        if known := log.rows("SELECT names FROM blames WHERE head = ? AND question = ?", log.head, question):
+            yield set(known[0][0].split())
+            return
+        found: set[str] = set()
+        for names in blame.batches():
+            found |= names
+            yield names
+        if stamp:
+            keep = "DELETE FROM blames WHERE head != ?; INSERT INTO blames VALUES(?, ?, ?)"
+            log.write(partial(log.rows, keep, log.head, log.head, question, " ".join(found)))
+
+
 def _in_commits(workspace: Workspace, log: CommitLog, names: set[str]) -> Iterator[tuple[Record, Commit]]:
     if names.intersection(log.boundary):
         workspace.notify(shallow_hint(log.repository).strip())
     by_commit: dict[Commit, list[FileChange]] = defaultdict(list)
-    for change in log.changes_in(list(names.difference(log.boundary))):
+    for change in log.changes_of(list(names.difference(log.boundary))):
         if len(change.before) == 1:
             by_commit[change.commit].append(change)
     for commit, changes in by_commit.items():

@@ -11,7 +11,6 @@ from kindex.config.project import find_project
 from kindex.graph.places import count_without_paths, naming_file
 from kindex.graph.selection import Selection
 from kindex.graph.succession import in_force
-from kindex.history.companions import companions
 from kindex.operations.common import Limit, Summary, counted, headline, summarise
 from kindex.operations.declaration import Param, ShowPath, operation
 from kindex.workspace import Workspace
@@ -63,8 +62,10 @@ def why(
     relative = "" if file == project.top else os.path.relpath(file, project.top) + "/" * os.path.isdir(file)
     repository = project.repository if project.folders and os.path.isfile(file) else None
     with contextlib.ExitStack() as stack:
-        # It takes longest, so it runs beside all the rest.
+        # It takes longest, so it runs beside all the rest, even the loading of this.
         blame = repository and stack.enter_context(contextlib.closing(Blame(repository, relative, lines)))
+        from kindex.history.companions import companions
+
         graph = workspace.graph
         places = naming_file(graph, Selection(retired=True, project=project.key), relative, lines)
         named = [(record, f"{_REASONS[key]} {place}", key) for record, key, place in places]

@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from support import Repository, replace_in
@@ -52,6 +54,10 @@ def test_nodes_committed_with_a_line(repo, code):
     [found] = repo.json("why", "src/moved.py:3")
     assert (found["id"], found["reasons"]) == (old, [f"committed with line 3 in {commit[:8]}: Store them"])
     assert repo.json("why", "src/moved.py:1-2") == []
+    time.sleep(0.05)  # A file this young is not trusted to stay as it is.
+    assert repo.json("why", "src/moved.py:3") == repo.json("why", "src/moved.py:3") == [found]
+    repo.write("src/moved.py", "new first line\nextra\none\nsecond\nthree\n")
+    assert repo.json("why", "src/moved.py:3") == []
     repo.kin("supersede", old, "Keep them in SQLite")
     assert repo.titles("why", "src/moved.py") == ["Keep them in SQLite"]
 
