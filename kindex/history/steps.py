@@ -1,5 +1,6 @@
 """A node's versions, and the step from one to the next."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
@@ -102,10 +103,17 @@ def paired(before: Iterable[Version], after: Iterable[Version]) -> list[Pair]:
     join(lambda version: version.node.body.strip())
     nameless = [version for version in old if not version.has_id]
     are_few = len(nameless) * len(new) <= _MOST_COMPARISONS
+
+    def group(version: Version) -> str:
+        """Among many, only files of one name are compared."""
+        return "" if are_few else version.path.rpartition("/")[2]
+
+    rivals: dict[str, list[Version]] = defaultdict(list)
+    for version in new:
+        rivals[group(version)].append(version)
     for earlier in nameless:
-        name = earlier.path.rpartition("/")[2]
-        rivals = (version for version in new if are_few or version.path.rpartition("/")[2] == name)
-        if alike := next((version for version in rivals if are_alike(earlier, version)), None):
+        if alike := next((it for it in rivals[group(earlier)][:_MOST_COMPARISONS] if are_alike(earlier, it)), None):
+            rivals[group(earlier)].remove(alike)
             old.remove(earlier)
             new.remove(alike)
             pairs.append((earlier, alike))
