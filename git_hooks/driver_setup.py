@@ -12,6 +12,11 @@ _DRIVER_KEY = "merge.kindex.driver"
 _SIGNATURE = "kin_verdict"
 
 
+def program() -> str:
+    """This kin's own path, since git may run with a bare PATH."""
+    return os.path.join(os.path.dirname(sys.executable), "kin")
+
+
 def driver_command() -> str:
     """The shell command that git runs.
 
@@ -21,9 +26,9 @@ def driver_command() -> str:
     """
     import shlex
 
-    program = shlex.quote(os.path.join(os.path.dirname(sys.executable), "kin")).replace("%", "%%")
+    quoted = shlex.quote(program()).replace("%", "%%")
     return (
-        f'kin={program}; [ -x "$kin" ] || kin=kin; '
+        f'kin={quoted}; [ -x "$kin" ] || kin=kin; '
         f'{_SIGNATURE}=$(cp %A %A.kin && "$kin" merge-kin --marker-size %L -- %O %A.kin %B %P); '
         f'case "${_SIGNATURE}" in clean|conflict) mv -f %A.kin %A && [ "${_SIGNATURE}" = clean ] ;; '
         "*) rm -f %A.kin; git merge-file --marker-size %L -L ours -L base -L theirs %A %O %B ;; esac"
@@ -50,8 +55,8 @@ def can_run(repository: Repository) -> bool:
     import shlex
     import shutil
 
-    program = shlex.split(registered_command(repository.root))[0].removeprefix("kin=").removesuffix(";")
-    return bool(shutil.which(program.replace("%%", "%")) or shutil.which("kin"))
+    named = shlex.split(registered_command(repository.root))[0].removeprefix("kin=").removesuffix(";")
+    return bool(shutil.which(named.replace("%%", "%")) or shutil.which("kin"))
 
 
 def register(folder: str, *, for_all: bool = False) -> None:

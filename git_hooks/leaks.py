@@ -57,13 +57,13 @@ class Leak(NamedTuple):
         return f"{self.kind} ({self.excerpt})"
 
 
-def find_leak(text: str, local_folders: Iterable[str] = ()) -> Leak | None:
+def find_leak(text: str, local_folders: Iterable[str] = (), *, only_secrets: bool = False) -> Leak | None:
     """`local_folders` are further places on this machine, such as the home folder and the checkout."""
     lowered = text.lower()
     for kind, signs, pattern in _SECRETS:
         if any(sign in lowered for sign in signs) and (found := re.search(pattern, text)):
             return Leak(kind, found[0][:8] + "…")
-    if "/" in text or "\\" in text:
+    if not only_secrets and ("/" in text or "\\" in text):
         # A folder such as `/app` is as likely a route or a place in a container.
         own = [rf"(?<![\w.~/-]){re.escape(folder)}(?![\w-])\S*+" for folder in local_folders if folder.count("/") > 1]
         if found := re.search("|".join([_LOCAL_PATH, *own]), text):

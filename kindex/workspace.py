@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 from git_hooks import driver_setup
 from kindex.cache.cache import Cache
 from kindex.cache.database import Disposable
-from kindex.config.layers import Config
+from kindex.config import profiles
+from kindex.config.config import Config
 from kindex.config.project import Project, find_project, shorten_home
 from kindex.graph.graph import Graph
 from vault import files, transaction
 from vault.errors import KinError
-from vault.git import find_repository, git_text
+from vault.git import find_repository, folders_upward, git_text
 from vault.store import Store, is_inside
 
 if TYPE_CHECKING:
@@ -36,7 +37,8 @@ class Workspace:
     ) -> None:
         self.project_path = project_path
         self.config_file = config
-        self._overrides = (config, data_dir, profile)
+        self.data_dir = data_dir
+        self.profile = profile
         # What the last operation had to say beside its result.
         self.notices: list[str] = []
         # An operation whose result lists what is wrong with files turns this off.
@@ -79,15 +81,26 @@ class Workspace:
         for name in _PER_OPERATION:
             vars(self).pop(name, None)
 
+    def move_to(self, folder: str) -> None:
+        """For the rest of the operation, work in the project nearest to this folder."""
+        self.forget()
+        self.project = find_project(next(filter(os.path.isdir, folders_upward(folder))))
+
     @cached_property
     def project(self) -> Project:
         return find_project(self.project_path)
 
     @cached_property
     def config(self) -> Config:
-        config = Config(self.project, *self._overrides)
+        config = Config(self.project, self.config_file, self.data_dir, self.profile)
         for flaw in config.flaws if self.mentions_flaws else []:
             self.notify(str(flaw))
+        if self.mentions_flaws and any(waiting := config.awaiting_trust):
+            wishes = [f"use the profile '{waiting.profile}'"] * bool(waiting.profile)
+            wishes += [f"search {shorten_home(root)}" for root in waiting.stores]
+            self.notify(
+                f"This project asks to {' and '.join(wishes)}. `kin trust` allows it, and `kin trust --revoke` refuses."
+            )
         return config
 
     @cached_property
@@ -106,12 +119,17 @@ class Workspace:
         return os.path.join(self.config.data_dir, *parts)
 
     def prepare_data_dir(self) -> None:
-        if os.path.isdir(self.data_path("cache")) and os.path.exists(self.data_path(".gitignore")):
-            return
-        os.makedirs(self.data_path("cache"), mode=0o700, exist_ok=True)
-        os.chmod(self.data_path(), 0o700)
-        if not os.path.exists(self.data_path(".gitignore")):
-            files.replace(self.data_path(".gitignore"), b"*\n", durable=False)
+        if not os.path.isdir(self.data_path("cache")) or not os.path.exists(self.data_path(".gitignore")):
+            os.makedirs(self.data_path("cache"), mode=0o700, exist_ok=True)
+            os.chmod(self.data_path(), 0o700)
+            files.ensure_lines(self.data_path(".gitignore"), ("*",))
+        if self.config.owns_data_dir:
+            profiles.stamp(self.data_path(), self.config.profile)
+
+    def cache_folder(self) -> str:
+        with contextlib.suppress(OSError):  # In a read-only folder the caches are kept in memory.
+            self.prepare_data_dir()
+        return self.data_path("cache")
 
     @property
     def local_store(self) -> Store:
@@ -120,6 +138,7 @@ class Workspace:
     @cached_property
     def stores(self) -> list[Store]:
         stores = self.project.stores()
+        stores += [store for store in self.config.searchable_stores if all(store.root != it.root for it in stores)]
         if left_out := self.project.left_out():
             folder = left_out[0][: left_out[0].index(".kin") + 4]
             self.notify(f"A sparse checkout leaves out {folder}. Get it with `git sparse-checkout add {folder}`.")
@@ -132,12 +151,11 @@ class Workspace:
 
     @cached_property
     def graph(self) -> Graph:
-        with contextlib.suppress(OSError):  # In a read-only folder the caches are kept in memory.
-            self.prepare_data_dir()
-            if transaction.is_interrupted(self.data_path()):
-                with self.locked():
-                    pass
-        self.caches = self.caches or [Cache(store, self.data_path("cache")) for store in self.stores]
+        folder = self.cache_folder()
+        if transaction.is_interrupted(self.data_path()):
+            with contextlib.suppress(OSError), self.locked():
+                pass
+        self.caches = self.caches or [Cache(store, folder) for store in self.stores]
         for cache in self.caches:
             cache.refresh(self.progress)
             if self.mentions_flaws:
@@ -151,11 +169,12 @@ class Workspace:
             cache.release()
 
     def cache_of(self, store: Store) -> Cache:
-        """Also of a store that is not in reach from here, and so no part of the graph."""
-        if own := next((cache for cache in self.graph.caches if cache.store.root == store.root), None):
-            return own
-        cache = Cache(store, self.data_path("cache"))
-        self.databases[store.root] = cache
+        """Without looking at the other stores. It need not be one that is in reach."""
+        if "graph" in vars(self) and (own := [cache for cache in self.caches if cache.store.root == store.root]):
+            return own[0]
+        cache = self.databases.get(store.root)
+        if not isinstance(cache, Cache):
+            cache = self.databases[store.root] = Cache(store, self.cache_folder())
         cache.refresh(self.progress)
         return cache
 
@@ -229,8 +248,13 @@ class Workspace:
         return self.project.key if store.shared else ""
 
     @property
+    def own_store(self) -> Store | None:
+        """The nearest `.kin`'s, which takes shared writes."""
+        return next((store for store in self.stores if store.shared and not store.read_only), None)
+
+    @property
     def opted_in(self) -> bool:
-        return bool(self.project.repository and self.config["format"] and self.stores[0].shared)
+        return bool(self.project.repository and self.config["format"] and self.own_store)
 
     def home_for(self, audience: str) -> Store:
         """The store for a new node of this audience."""

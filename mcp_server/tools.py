@@ -53,8 +53,10 @@ def _schema(parameter: Parameter) -> dict[str, Any]:
     return schema
 
 
-def call(name: str, arguments: dict[str, Any], options: dict[str, str | None]) -> types.CallToolResult:
-    """`options` are the server's own, for the workspace."""
+def call(
+    name: str, arguments: dict[str, Any], options: dict[str, str | None], profiles_used: list[str]
+) -> types.CallToolResult:
+    """`options` are the server's own, for the workspace. So is `profiles_used`."""
     workspace = None
     try:
         if name not in BY_TOOL:
@@ -62,13 +64,25 @@ def call(name: str, arguments: dict[str, Any], options: dict[str, str | None]) -
         operation = BY_TOOL[name].load()
         values = _bind(operation, arguments)
         workspace = Workspace(**options | {"project_path": values.pop("project_path", None) or options["project_path"]})
-        text = _quoted(operation, operation.shown(operation(workspace, **values), values, str))
+        with workspace.session():
+            _require_one_profile(workspace, profiles_used)
+            text = _quoted(operation, operation.shown(operation(workspace, **values), values, str))
         is_error = False
     except Exception as error:  # noqa: BLE001 - the front end's edge
         text, is_error = quoting.defused(_bounded(explain(error)[0])), True
     notices = [f"Note: {quoting.defused(notice)}" for notice in workspace.notices] if workspace else []
     blocks = [text, *(["\n".join(notices)] if notices else [])]
     return types.CallToolResult(content=[types.TextContent(text=block) for block in blocks], is_error=is_error)
+
+
+def _require_one_profile(workspace: Workspace, used: list[str]) -> None:
+    """An agent remembers what it has read, so it would carry one profile's knowledge into another."""
+    used[:] = used or [workspace.config.profile]
+    if workspace.config.profile != used[0]:
+        wanted, own = (
+            f"the profile '{name}'" if name else "no profile" for name in (workspace.config.profile, used[0])
+        )
+        raise UsageError(f"That project uses {wanted}, and this server has used {own}.", "Start another server there.")
 
 
 def _quoted(operation: Operation[..., Any], text: str) -> str:

@@ -4,7 +4,7 @@ import time
 import pytest
 from hypothesis import HealthCheck, settings
 
-from support import Place, Repository
+from support import Place, Repository, Team
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -16,7 +16,10 @@ settings.load_profile("seeded")
 def home(tmp_path, monkeypatch):
     """No test sees this machine's home folder, git config or editor."""
     for name in list(os.environ):
-        if name.startswith(("KIN_", "XDG_", "GIT_")) or name in ("EDITOR", "VISUAL"):
+        if name.startswith(("KIN_", "XDG_", "GIT_", "GITHUB_", "LINEAR_", "PRE_COMMIT")) or name in (
+            "EDITOR",
+            "VISUAL",
+        ):
             monkeypatch.delenv(name)
     place = Place(tmp_path / "home")
     place.write(".gitconfig", "[user]\nname = dana\nemail = dana@example.com\n[gc]\nauto = 0\n")
@@ -33,6 +36,11 @@ def repo(tmp_path):
     repository = Repository.create(tmp_path / "shop")
     repository.kin("init")
     return repository
+
+
+@pytest.fixture
+def team(repo):
+    return Team(repo)
 
 
 @pytest.fixture

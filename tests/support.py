@@ -126,3 +126,50 @@ def as_another_user(command):
     if os.geteuid():
         return command
     return ["setpriv", "--bounding-set=-dac_override,-dac_read_search,-fowner", "--inh-caps=-all", *command]
+
+
+class Team:
+    """A repository with a remote, whose policy is set up before its hooks are."""
+
+    NO_PRINT = ("--type", "constraint", "--action", "block", "--paths", "src/**", "--forbid", r"\bprint\(")
+
+    def __init__(self, repo):
+        self.repo = repo
+        repo.write("src/app.py", "start()\n")
+        repo.git("init", "-q", "--bare", "-b", "main", repo.root.parent / "remote.git")
+        repo.git("remote", "add", "origin", repo.root.parent / "remote.git")
+
+    def agree(self, *settings, rule=None, install=True):
+        """Each setting is `KEY=VALUE` under work_policy, or just a key to turn on. Returns the rule's id."""
+        for key, _, value in (setting.partition("=") for setting in settings):
+            self.repo.kin("config", "set", f"work_policy.{key}", value or "true")
+        rule_id = rule and self.repo.add("No printing. Logs go to the collector.", *rule)
+        self.repo.git("add", "-A")
+        self.repo.git("commit", "-qm", "Agree", "--no-verify", "--allow-empty")
+        self.repo.git("push", "-qu", "--no-verify", "origin", "main")
+        if install:
+            self.repo.kin("git-hook", "install")
+        return rule_id
+
+    def stage(self, text="print(1)\n", path="src/app.py"):
+        self.repo.write(path, "start()\n" + text)
+        self.repo.git("add", path)
+
+    def refused(self, *command, **options):
+        """Returns what git printed, once it is sure that no branch moved, here or on the remote."""
+        before = self.repo.git("show-ref")
+        outcome = self.repo.process("git", *(command or ("commit", "-m", "Work")), status=None, **options)
+        assert outcome.status and self.repo.git("show-ref") == before, outcome
+        return outcome.out + outcome.err
+
+    def allowed(self, *command, **options):
+        outcome = self.repo.process("git", *(command or ("commit", "-m", "Work")), **options)
+        assert "NOT CHECKED" not in outcome.err
+        return outcome.out + outcome.err
+
+    def sneak(self, text="print(1)\n", path="src/app.py", message="Sneak"):
+        self.stage(text, path)
+        self.repo.git("commit", "-qm", message, "--no-verify")
+
+    def message(self):
+        return self.repo.git("log", "-1", "--format=%B")

@@ -1,3 +1,4 @@
+import os
 import re
 import sys
 from pathlib import Path
@@ -30,3 +31,10 @@ def test_the_python_example_runs(repo):
 
 def test_the_demo_plays(home):
     assert "That was all real" in home.process(sys.executable, PROJECT / "examples/demo.py").out
+
+
+def test_the_policy_examples_run(repo, monkeypatch):
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
+    set_up, tags, *_ = re.findall(r"```sh\n(.*?)```", (PROJECT / "docs/policy.md").read_text(), re.DOTALL)
+    assert "forbid: \\bprint" in repo.process("sh", "-ec", set_up).out
+    assert "auth (completed)" in repo.process("sh", "-ec", tags).out

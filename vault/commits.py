@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from vault import files
 from vault.errors import KinError
-from vault.git import Repository, git_paths, git_text, run_git, start_git
+from vault.git import Repository, git_text, run_git, start_git
 from vault.objects import is_regular
 
 _FORMAT = "%H%x00%at%x00%ct%x00%aN%x00%aE%x00%s"
@@ -41,6 +41,18 @@ def commit_named(repository: Repository, revision: str) -> str:
     return object_named(repository, revision if revision.startswith(":/") else f"{revision}^{{commit}}")
 
 
+def required_commit(repository: Repository, revision: str) -> str:
+    if commit := commit_named(repository, revision):
+        return commit
+    hint = "Give BASE..TIP, such as main..HEAD. In CI, fetch the base branch first."
+    raise KinError(f"'{revision}' is no commit of this repository.", hint + shallow_hint(repository))
+
+
+def shallow_hint(repository: Repository | None) -> str:
+    is_shallow = repository and shallow_boundary(repository)
+    return " This clone is shallow: `git fetch --unshallow` gets the rest of its history." * bool(is_shallow)
+
+
 def object_named(repository: Repository, revision: str) -> str:
     name = git_text(repository.root, "rev-parse", "--quiet", "--verify", "--end-of-options", revision)
     return name if name.isalnum() else ""
@@ -71,7 +83,7 @@ def main_branches(repository: Repository) -> list[str]:
     known = {line.split()[0]: line.split()[-1] for line in listed}
     first = next((known[ref] for ref in refs if ref in known), "")
     name = first.removeprefix("refs/heads/").removeprefix("refs/remotes/origin/")
-    current = git_text(repository.root, "symbolic-ref", "--quiet", "HEAD")
+    current = branch_of(repository)
     twins = dict.fromkeys([first, f"refs/heads/{name}"] if first else [])
     others = [ref.split("/", 2)[2] for ref in twins if ref != current and commit_named(repository, ref)]
     return others or ["HEAD"] * bool(first)
@@ -88,8 +100,38 @@ def commits_of(repository: Repository, tips: Sequence[str], but_not: Sequence[st
     return run_git(repository.root, *walk).stdout.decode().split() if tips else []
 
 
-def paths_changed(repository: Repository, base: str, tip: str) -> list[str]:
-    return git_paths(repository.root, "diff-tree", "-r", "-z", "--name-only", base, tip)
+class Message(NamedTuple):
+    commit: str
+    parents: list[str]
+    text: str
+
+
+def messages_of(repository: Repository, tip: str, but_not: Sequence[str]) -> list[Message]:
+    """Parents come first."""
+    walk = ("rev-list", "--topo-order", "--reverse", "--encoding=UTF-8", "--format=%P%n%B%x00", tip, "--not", *but_not)
+    records = run_git(repository.root, *walk, "--").stdout.decode(errors="replace").split("\0\n")[:-1]
+    parts = (record.split("\n", 2) for record in records)
+    return [Message(heading.split()[1], parents.split(), text) for heading, parents, text in parts]
+
+
+def commits_touching(repository: Repository, tip: str, but_not: Sequence[str], paths: Sequence[str]) -> list[str]:
+    """Parents come first."""
+    return git_text(
+        repository.root, "rev-list", "--topo-order", "--reverse", tip, "--not", *but_not, "--", *paths
+    ).split()
+
+
+def independent(repository: Repository, names: Sequence[str]) -> list[str]:
+    """Those that no other of them descends from, in the same order."""
+    kept = git_text(repository.root, "merge-base", "--independent", *names).split()
+    return [name for name in names if name in kept]
+
+
+def branch_of(repository: Repository) -> str:
+    """The one that is checked out, or being rebased. Empty if there is none."""
+    marks = (os.path.join(repository.git_dir, f"rebase-{kind}", "head-name") for kind in ("merge", "apply"))
+    rebased = os.fsdecode(next(filter(None, map(files.read_bytes, marks)), b"")).strip()
+    return rebased or git_text(repository.root, "symbolic-ref", "--quiet", "HEAD")
 
 
 def changes_in(repository: Repository, commits: Iterable[str], folder: str) -> Iterator[FileChange]:

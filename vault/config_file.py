@@ -2,6 +2,7 @@
 
 import os
 import zlib
+from collections.abc import Mapping
 
 from vault import files
 from vault.errors import KinError
@@ -22,10 +23,15 @@ def read_config(path: str, memo_folder: str) -> Header:
 
     Loading the YAML library takes a sixth of a search, so the result is kept in `memo_folder`.
     """
-    text = _text(path)
+    return config_values(_text(path).encode(), path, memo_folder)
+
+
+def config_values(data: bytes, path: str, memo_folder: str) -> Header:
+    """Of any version of the file at `path`."""
+    text = _decoded(data, path)
     if not text.strip():
         return {}
-    memo = os.path.join(memo_folder, f"{zlib.crc32(os.fsencode(path)):08x}.json")
+    memo = os.path.join(memo_folder, f"{zlib.crc32(data):08x}.json")
     return dict(remembered(memo, text, lambda: parse_config(text, path)))
 
 
@@ -55,8 +61,11 @@ def line_of_key(path: str, dotted_key: str) -> int:
     return line + 1
 
 
-def set_config_values(path: str, values: dict[tuple[str, ...], Value], new_mode: int | None = None) -> bool:
-    """Set keys, each given as its way down, and keep the rest of the file. True if it changed."""
+def set_config_values(path: str, values: Mapping[tuple[str, ...], Value | None], new_mode: int | None = None) -> bool:
+    """Set keys, each given as its way down, and keep the rest of the file. True if it changed.
+
+    None removes a key, and the sections that it leaves empty.
+    """
     import copy
 
     from vault.text import BOM, newline_of
@@ -64,12 +73,8 @@ def set_config_values(path: str, values: dict[tuple[str, ...], Value], new_mode:
 
     text = _text(path)
     wanted = copy.deepcopy(parse_config(text, path))
-    for (*sections, key), value in values.items():
-        mapping = wanted
-        for section in sections:
-            inner = mapping.get(section)
-            mapping[section] = mapping = inner if isinstance(inner, dict) else {}
-        mapping[key] = value
+    for keys, value in values.items():
+        _set(wanted, keys, value)
     bom = BOM if text.startswith(BOM) else ""
     patched = bom + patch(text.removeprefix(BOM), wanted, newline_of(text))
     if patched != text:
@@ -77,9 +82,26 @@ def set_config_values(path: str, values: dict[tuple[str, ...], Value], new_mode:
     return patched != text
 
 
+def _set(mapping: Header, keys: tuple[str, ...], value: Value | None) -> None:
+    key, inner = keys[0], mapping.get(keys[0])
+    if len(keys) > 1 and (value is not None or isinstance(inner, dict)):
+        section = dict(inner) if isinstance(inner, dict) else {}
+        _set(section, keys[1:], value)
+        value = section or (None if inner else section)
+    elif len(keys) > 1:
+        return
+    if value is None:
+        mapping.pop(key, None)
+    else:
+        mapping[key] = value
+
+
 def _text(path: str) -> str:
     # People link their own config in from a dotfiles repository. A project's is checked by the caller.
-    data = files.read_bytes(os.path.realpath(path)) or b""
+    return _decoded(files.read_bytes(os.path.realpath(path)) or b"", path)
+
+
+def _decoded(data: bytes, path: str) -> str:
     if len(data) > MAX_HEADER_BYTES:
         raise UnreadableConfig(path, 1, f"The config is over the limit of {MAX_HEADER_BYTES >> 10} KB. Shorten it.")
     try:

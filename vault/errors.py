@@ -21,9 +21,13 @@ class UsageError(KinError):
     exit_code = 2
 
 
-def did_you_mean(word: str, choices: "list[str] | tuple[str, ...]") -> str:
-    """A sentence that names the nearest choice, or nothing."""
+def nearest(word: str, choices: "list[str] | tuple[str, ...]") -> str:
+    """Empty if none is near."""
     import difflib
 
-    nearest = difflib.get_close_matches(word, choices, n=1)
-    return f"Did you mean '{nearest[0]}'?" if nearest else ""
+    return next(iter(difflib.get_close_matches(word, choices, n=1)), "")
+
+
+def did_you_mean(word: str, choices: "list[str] | tuple[str, ...]") -> str:
+    """A sentence that names the nearest choice, or nothing."""
+    return (found := nearest(word, choices)) and f"Did you mean '{found}'?"

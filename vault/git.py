@@ -3,6 +3,7 @@
 import os
 from typing import TYPE_CHECKING, NamedTuple
 
+from vault import files
 from vault.errors import KinError
 
 if TYPE_CHECKING:
@@ -17,11 +18,12 @@ _REPOSITORY_VARIABLES = (
 _OPTIONS = ("--literal-pathspecs", "--no-optional-locks", "-c", "core.fsmonitor=false")
 
 
-def start_git(folder: str, *arguments: str) -> "Popen[bytes]":
+def start_git(folder: str, *arguments: str, index: str = "") -> "Popen[bytes]":
     """All three of its streams are pipes, so it never takes an agent's protocol for its input."""
     from subprocess import PIPE, Popen
 
     environment = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
+    environment |= {"GIT_INDEX_FILE": index} if index else {}
     try:
         return Popen(
             ["git", "-C", folder, *_OPTIONS, *arguments], stdin=PIPE, stdout=PIPE, stderr=PIPE, env=environment
@@ -30,10 +32,12 @@ def start_git(folder: str, *arguments: str) -> "Popen[bytes]":
         raise KinError("The git program was not found.", "Install git, or put it on PATH.") from None
 
 
-def run_git(folder: str, *arguments: str, check: bool = True, given: bytes = b"") -> "CompletedProcess[bytes]":
+def run_git(
+    folder: str, *arguments: str, check: bool = True, given: bytes = b"", index: str = ""
+) -> "CompletedProcess[bytes]":
     from subprocess import CompletedProcess
 
-    with start_git(folder, *arguments) as process:
+    with start_git(folder, *arguments, index=index) as process:
         printed, complaint = process.communicate(given)
     if check and process.returncode:
         raise KinError(f"`git {arguments[0]}` failed in {folder}:", complaint.decode(errors="replace").strip())
@@ -45,9 +49,11 @@ def git_text(folder: str, *arguments: str) -> str:
     return run_git(folder, *arguments, check=False).stdout.decode(errors="replace").strip()
 
 
-def git_paths(folder: str, *arguments: str) -> list[str]:
+def git_paths(folder: str, *arguments: str, index: str = "") -> list[str]:
     """What a query with `-z` prints."""
-    return [os.fsdecode(path) for path in run_git(folder, *arguments, check=False).stdout.split(b"\0") if path]
+    return [
+        os.fsdecode(path) for path in run_git(folder, *arguments, check=False, index=index).stdout.split(b"\0") if path
+    ]
 
 
 class Repository(NamedTuple):
@@ -62,6 +68,17 @@ class Repository(NamedTuple):
         if name == ".git":
             return parent
         return self.root if self.git_dir == self.common_dir else self.common_dir
+
+    @property
+    def index_in_use(self) -> str:
+        """The index that git has named to a hook, if it is this worktree's. Else empty."""
+        named = os.environ.get("GIT_INDEX_FILE", "")
+        return os.path.realpath(named) if named and os.path.dirname(os.path.realpath(named)) == self.git_dir else ""
+
+    @property
+    def merge_heads(self) -> list[str]:
+        """The other sides of a merge that is not committed yet. Every kind of repository keeps them in a file."""
+        return (files.read_bytes(os.path.join(self.git_dir, "MERGE_HEAD")) or b"").decode().split()
 
     @property
     def is_rebasing(self) -> bool:

@@ -27,7 +27,7 @@ def uncommitted(repository: Repository, folder: str) -> set[str]:
 
 def untracked(repository: Repository, folder: str, *, only_ignored: bool) -> set[str]:
     listing = ("ls-files", "-z", "--others", *("--ignored", "--exclude-standard") * only_ignored)
-    return set(git_paths(repository.root, *listing, "--", folder or "."))
+    return set(git_paths(repository.root, *listing, "--", folder or ".", index=repository.index_in_use))
 
 
 def mark_settled(repository: Repository, paths: Iterable[str]) -> None:

@@ -95,19 +95,14 @@ def is_ignored(rules: Rules, path: str) -> bool:
         if rule.literal:
             verdict = path == rule.patterns or None
         else:
-            verdict = _matcher(rule.patterns).check_file(rule.above + path.removeprefix(rule.below)).include
+            verdict = matcher(rule.patterns).check_file(rule.above + path.removeprefix(rule.below)).include
         if verdict is not None:
             return verdict
     return False
 
 
-def matches(patterns: list[str], path: str) -> bool:
-    """Whether patterns in gitignore's syntax select a path."""
-    return _matcher("\n".join(pattern.removeprefix("./") for pattern in patterns)).match_file(path)
-
-
 @functools.cache
-def _matcher(patterns: str) -> "GitIgnoreSpec":
+def matcher(patterns: str) -> "GitIgnoreSpec":
     from pathspec import GitIgnoreSpec
 
     def is_valid(line: str) -> bool:

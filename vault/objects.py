@@ -1,6 +1,7 @@
 """Reading a repository's trees and blobs: with pygit2 where it can, and else with the git program."""
 
 import os
+import re
 import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Protocol
@@ -67,6 +68,7 @@ class LibraryObjects:
 
 class GitObjects:
     def __init__(self, repository: Repository) -> None:
+        self.repository = repository
         self.root = repository.root
 
     def files(self, commit: str, paths: Sequence[str]) -> dict[str, str]:
@@ -79,19 +81,27 @@ class GitObjects:
         if len(names) > 1 and git_text(self.root, "config", "--get-regexp", r"^remote\..*\.promisor$"):
             # cat-file would connect once for each missing blob. This fetches them all at once.
             run_git(self.root, "pack-objects", "--stdout", "--quiet", "--window=0", given=request, check=False)
-        done = run_git(self.root, "cat-file", "--batch", "--buffer", given=request, check=False)
-        blobs, position = [], 0
-        for name in names:
-            start = done.stdout.find(b"\n", position) + 1
-            size = done.stdout[position:start].rpartition(b" ")[2].strip()
-            if not size.isdigit():
-                raise KinError(
-                    f"git does not have the blob {name}. {done.stderr.decode(errors='replace').strip()}",
-                    "A partial clone must reach its remote for old versions. In any other, run `git fsck`.",
-                )
-            position = start + int(size) + 1
-            blobs.append(done.stdout[start : position - 1])
-        return blobs
+        found = named_objects(self.repository, names)
+        if missing := [name for name, held in zip(names, found, strict=True) if not held]:
+            raise KinError(
+                f"git does not have the blob {missing[0]}.",
+                "A partial clone must reach its remote for old versions. In any other, run `git fsck`.",
+            )
+        return [held[1] for held in found if held]
+
+
+def named_objects(repository: Repository, names: Sequence[str]) -> list[tuple[str, bytes] | None]:
+    """The type and the bytes of each, or None where the name means nothing. `COMMIT:PATH` is a name too."""
+    request = os.fsencode("".join(f"{name}\n" for name in names))
+    printed = run_git(repository.root, "cat-file", "--batch", "--buffer", given=request, check=False).stdout
+    found: list[tuple[str, bytes] | None] = []
+    position = 0
+    for _ in names:
+        start = printed.find(b"\n", position) + 1 or len(printed)
+        about = re.fullmatch(rb"[0-9a-f]+ (\w+) (\d+)\n", printed[position:start])
+        position = start + int(about[2]) + 1 if about else start
+        found.append((about[1].decode(), printed[start : position - 1]) if about else None)
+    return found
 
 
 def is_regular(mode: str) -> bool:

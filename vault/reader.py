@@ -10,6 +10,7 @@ from vault.edges import read_edges, read_weight
 from vault.errors import KinError, did_you_mean
 from vault.header import Entry, read_header
 from vault.node import Edge, Header, Node, Plain, Problem, Value, as_list, texts_in
+from vault.patterns import compiled
 from vault.store import Store
 from vault.text import decode
 
@@ -145,6 +146,13 @@ class _Reader:
         self.choice("standing", schema.STANDINGS)
         for key, read in (("due", dates.read_date), ("valid_at", dates.read_time), ("asserted_at", dates.read_time)):
             self.date(key, read)
+        for key in ("paths", "require_change"):
+            self.texts(key)
+        for pattern in self.texts("forbid"):
+            try:
+                compiled(pattern)
+            except KinError as error:
+                self.bad_value("forbid", str(error), also_in_vault=True)
         for key in _TEXT_KEYS:
             self.text(key)
         for key in ("state", "referent", "verified", "invalidated"):

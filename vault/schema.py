@@ -21,6 +21,8 @@ EditClass = Literal["editable", "additive", "managed"]
 
 MANAGED_TYPES = ("task", "session", "coordination")
 OPERATIONAL_TYPES = ("constraint", "directive", "checkpoint", "watch")
+# The types that a policy check enforces.
+RULE_TYPES = ("constraint", "checkpoint")
 NODE_TYPES: tuple[str, ...] = get_args(NodeType)
 AUDIENCES: tuple[str, ...] = get_args(Audience)
 ACTIONS: tuple[str, ...] = get_args(Action)

@@ -29,9 +29,10 @@ def run(argv: list[str]) -> int:
         _tell([*notices, f"error: {message}"])
         return status
     if text:
-        print(text, flush=True)
+        is_complaint = not as_json and operation.is_complaint and operation.is_complaint(result)
+        print(text, file=sys.stderr if is_complaint else sys.stdout, flush=True)
     _tell(workspace.notices)
-    return int(bool(operation.failed and operation.failed(result)))
+    return int(operation.failed(result)) if operation.failed else 0
 
 
 def parse(argv: list[str]) -> binding.Invocation | int:

@@ -1,31 +1,31 @@
-"""Settings in force: the defaults, then the user's file, then the project's files."""
+"""Settings from several files, of which later ones win: the defaults, the user's own, and then a project's."""
 
-import os
+from collections import defaultdict
 from typing import Any, NamedTuple
 
-from kindex.config.project import Project
-from kindex.config.settings import DEFAULTS, default_of, project_may_set, typed
-from vault.config_file import UnreadableConfig, line_of_key, read_config
-from vault.errors import KinError, UsageError, did_you_mean
+from kindex.config.inheritance import Chain
+from kindex.config.settings import DEFAULTS, UnknownSetting, default_of, project_may_set, typed
+from vault.config_file import line_of_key
+from vault.errors import KinError
 from vault.node import Header
-from vault.schema import FORMAT
-from vault.store import is_inside
 
-
-def user_config_path() -> str:
-    return os.path.join(_xdg("XDG_CONFIG_HOME", "~/.config"), "kindex", "kin.yaml")
-
-
-def _xdg(variable: str, default: str) -> str:
-    return os.environ.get(variable) or os.path.expanduser(default)
+# What says which project a config is, and so is not passed on.
+_NOT_INHERITED = ("format", "name", "description", "inherits")
+_DECIDE_POLICY = ("work_policy", "inherits")
 
 
 class Flaw(NamedTuple):
     file: str
     place: int | str  # A line, or a dotted key.
     message: str
-    # A fault leaves a setting unknown. Anything less is only ignored.
+    # A fault leaves unknown where a write belongs or what it may do. Anything less is only ignored.
     is_fault: bool
+    # Whether it leaves the work policy unknown.
+    hides_policy: bool = False
+
+    @property
+    def is_error(self) -> bool:
+        return self.is_fault or self.hides_policy
 
     def line(self) -> int:
         return self.place if isinstance(self.place, int) else line_of_key(self.file, self.place)
@@ -34,41 +34,33 @@ class Flaw(NamedTuple):
         return f"{self.file}:{self.line()}: {self.message}"
 
 
-class Config:
-    def __init__(self, project: Project, user_file: str | None, data_dir: str | None, profile: str | None) -> None:
-        if user_file and not os.path.isfile(user_file):
-            raise UsageError(f"The config file {user_file} does not exist.", "Check --config.")
-        self.user_file = os.path.abspath(user_file or user_config_path())
+class Layers:
+    def __init__(self, user_file: str, user_values: Header) -> None:
+        self.user_file = user_file
         # By dotted key. Only what some file sets is here.
         self.values: dict[str, Any] = {}
-        self.sources: dict[str, str] = {}
+        # The files that each value comes from. Only a list has more than one.
+        self.origins: dict[str, list[str]] = defaultdict(list)
         self.flaws: list[Flaw] = []
-
-        memo = os.path.join(_xdg("XDG_CACHE_HOME", "~/.cache"), "kindex")
-        self._take(read_config(self.user_file, memo), self.user_file, from_project=False)
-        self.require_sound()
+        # The configs that the project inherits from, the weakest first.
+        self.parents: list[str] = []
+        self._take(user_values, user_file, from_project=False)
         self.values.pop("format", None)
-        for path in project.config_files():
-            try:
-                self._take(read_config(path, memo), path, from_project=True)
-            except UnreadableConfig as error:
-                self.flaws.append(Flaw(path, error.line, error.reason, is_fault=True))
-        if self["format"] > FORMAT:
-            raise KinError(
-                f"{self.sources['format']} has format {self['format']}, and this kin reads up to format {FORMAT}.",
-                "Upgrade kin.",
-            )
-        self.profile, self.profile_source = self._choose_profile(profile, project.start)
-        own = f"profiles.{self.profile}." if self.profile else ""
-        self.vault_key = own + "vault"
-        self.vault = self._folder(self.values.get(self.vault_key, ""))
-        chosen = self.values.get(own + "data_dir") or (f"~/.kindex-{self.profile}" if own else self["data_dir"])
-        self.data_dir = os.path.realpath(os.path.expanduser(data_dir)) if data_dir else self._folder(chosen)
 
     @property
-    def project_name(self) -> str:
-        """Empty unless the project's own files give one, so that it is the same for everyone."""
-        return "" if self.sources.get("name") == self.user_file else str(self["name"])
+    def sources(self) -> dict[str, str]:
+        """The last file to have a say in each value."""
+        return {key: files[-1] for key, files in self.origins.items()}
+
+    def take_project(self, chain: Chain) -> None:
+        for file, values, is_inherited in chain.layers:
+            passed_on = {key: value for key, value in values.items() if not is_inherited or key not in _NOT_INHERITED}
+            self._take(passed_on, file, from_project=True)
+            self.parents += [file] * is_inherited
+        for file, line, message in chain.breaks:
+            # Without a parent, writes can go on as long as the project names its own audience.
+            is_fault = bool(line) or self.sources.get("audience", self.user_file) == self.user_file
+            self.flaws.append(Flaw(file, line or "inherits", message, is_fault, hides_policy=True))
 
     def require_sound(self) -> None:
         """While a project's config is at fault, nobody knows what it allows: reads go on, and writes stop."""
@@ -92,22 +84,21 @@ class Config:
         chosen = (key[len(prefix) :].partition(".")[0] for key in self.values if key.startswith(prefix))
         return {name: self[prefix + name] for name in (*defaults, *chosen)}
 
-    def _folder(self, path: str) -> str:
-        """A relative path counts from the user's config, so that it means the same in every folder."""
-        return path and os.path.realpath(os.path.join(os.path.dirname(self.user_file), os.path.expanduser(path)))
-
     def _take(self, section: Header, path: str, from_project: bool, prefix: str = "") -> None:
         for name, value in section.items():
             key = prefix + name
             try:
                 default = default_of(key)
-            except KinError as error:
+            except UnknownSetting as error:
                 # Ignoring a misspelt `audience: private` would share what was meant to stay private.
-                self.flaws.append(Flaw(path, key, str(error), is_fault=from_project and "'audience'" in error.hint))
+                is_fault = from_project and error.nearest == "audience"
+                hides_policy = key.startswith(_DECIDE_POLICY) or error.nearest.startswith(_DECIDE_POLICY)
+                self.flaws.append(Flaw(path, key, str(error), is_fault, hides_policy))
                 continue
             if value in ("", "null", "~"):
                 continue
             if isinstance(value, dict) and (default is None or isinstance(default, dict)):
+                self._forget(key)
                 self._take(value, path, from_project, key + ".")
             elif from_project and not project_may_set(key):
                 message = f"A project cannot set '{key}', so it is ignored. Use `kin config set --global`."
@@ -116,28 +107,18 @@ class Config:
                 try:
                     self._set(key, typed(key, value), path, unite=from_project)
                 except KinError as error:
-                    self.flaws.append(Flaw(path, key, str(error), is_fault=True))
+                    self.flaws.append(Flaw(path, key, str(error), True, key.startswith(_DECIDE_POLICY)))
 
     def _set(self, key: str, value: Any, path: str, unite: bool) -> None:
         earlier = self.values.get(key)
         if unite and isinstance(earlier, list) and isinstance(value, list):
             value = earlier + [item for item in value if item not in earlier]
+        else:
+            self._forget(key)
         self.values[key] = value
-        self.sources[key] = path
+        self.origins[key].append(path)
 
-    def _choose_profile(self, asked: str | None, folder: str) -> tuple[str, str]:
-        profiles = self["profiles"]
-        roots = [(self._folder(root), name) for name in profiles for root in profiles[name].get("roots", [])]
-        by_root = max(((len(root), name) for root, name in roots if is_inside(folder, root)), default=(0, ""))[1]
-        for name, source in (
-            (asked, "flag"),
-            (os.environ.get("KIN_PROFILE"), "env"),
-            (by_root, "roots"),
-            (self["default_profile"], "default"),
-        ):
-            if name and name not in profiles:
-                hint = did_you_mean(name, list(profiles)) or f"Add it under 'profiles' in {self.user_file}."
-                raise UsageError(f"There is no profile '{name}'.", hint)
-            if name:
-                return name, source
-        return "", "none"
+    def _forget(self, key: str) -> None:
+        """A value, when a later file has another or a whole section in its place."""
+        self.values.pop(key, None)
+        self.origins.pop(key, None)

@@ -2,7 +2,7 @@
 
 from typing import Any, get_args
 
-from vault.errors import KinError, did_you_mean
+from vault.errors import KinError, nearest
 from vault.names import split_commas
 from vault.node import Value
 from vault.schema import AUDIENCES, NODE_TYPES, EditClass
@@ -73,6 +73,13 @@ _OPEN_TO_PROJECTS = (
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
+class UnknownSetting(KinError):
+    def __init__(self, key: str, nearest: str) -> None:
+        hint = f"Did you mean '{nearest}'?" if nearest else "`kin config show` lists them all."
+        super().__init__(f"There is no setting '{key}'.", hint)
+        self.nearest = nearest
+
+
 def project_may_set(key: str) -> bool:
     return any(key == allowed or key.startswith(allowed + ".") for allowed in _OPEN_TO_PROJECTS)
 
@@ -96,8 +103,7 @@ def _descend(section: Any, parts: list[str], depth: int) -> Any:
         if not isinstance(section, dict) or part not in section:
             key, known = ".".join(parts), _keys(section, "".join(f"{above}." for above in parts[:depth]))
             elsewhere = [other for other in _keys(DEFAULTS) if other.endswith(f".{parts[-1]}")]
-            hint = did_you_mean(key, known) or (f"Did you mean '{elsewhere[0]}'?" if elsewhere else "")
-            raise KinError(f"There is no setting '{key}'.", hint or "`kin config show` lists them all.")
+            raise UnknownSetting(key, nearest(key, known) or next(iter(elsewhere), ""))
         section, depth = section[part], depth + 1
     return section
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from kindex.cache.cache import Record
 from kindex.graph.graph import Graph
 from kindex.graph.selection import Selection
-from vault.ignore import matches
+from vault.patterns import Globs, is_under
 
 
 def naming_file(
@@ -24,13 +24,10 @@ def naming_file(
         for number, key, place in cache.rows("SELECT node, key, place FROM places ORDER BY node, position"):
             named[number, key].append(place)
         for (number, key), places in named.items():
-            fitting = [place for place in places if _may_cover(place, path)]
+            globs = Globs(places)
+            fitting = globs.candidates(path) if key == "paths" else [it for it in places if is_under(path, it)]
             is_inside = path[-1:] in ("", "/") and any(place.lstrip("/").startswith(path) for place in places)
-            if not fitting and not is_inside:
-                continue
-            # A plain path from the top needs no matcher, unless an exemption may take it back.
-            is_named = any(_is_under(path, place) for place in fitting) and not any(place[0] == "!" for place in places)
-            if is_inside or is_named or (key == "paths" and matches(places, path)):
+            if is_inside or (fitting and (key != "paths" or globs.select(path))):
                 record = cache.record(number)
                 if graph.admits(selection, record) and (key != "referent" or _covers(record, lines)):
                     yield record, key, ", ".join(fitting or places)
@@ -43,15 +40,6 @@ def count_without_paths(graph: Graph, selection: Selection) -> int:
         query = f"SELECT count(*) FROM nodes WHERE {condition} AND number NOT IN (SELECT node FROM places)"
         total += cache.rows(query, *bindings)[0][0]
     return total
-
-
-def _may_cover(pattern: str, path: str) -> bool:
-    """Compiling a pattern is slow, and most hold a word that the path lacks."""
-    return all(word in path for word in re.split(r"\[.*\]|\\.|[*?/!\s]", pattern) if word != ".")
-
-
-def _is_under(path: str, place: str) -> bool:
-    return f"{path}/".startswith(place.removeprefix("./").rstrip("/") + "/")
 
 
 def _covers(record: Record, lines: tuple[int, int] | None) -> bool:

@@ -23,12 +23,13 @@ def in_force(graph: Graph, record: Record) -> list[Record]:
     for member in chain:
         if member.status == "superseded":
             chain += [other for other in successors(graph, member) if other not in chain]
-        elif _holds(member):
+        elif holds(member):
             found.append(member)
     return found
 
 
-def _holds(record: Record) -> bool:
+def holds(record: Record) -> bool:
+    """Whether it is in force now."""
     fields = record.header()[3]
     invalidated = fields.get("invalidated")
     ends = invalidated.get("at", "") if isinstance(invalidated, dict) else ""

@@ -4,20 +4,22 @@ import json
 import os
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
 from kindex.cache.database import Disposable, cache_file
 from kindex.history.steps import Pair, Step, Version, paired
 from kindex.workspace import Workspace
-from vault import commits, files, git_index
+from vault import commits, git_index
 from vault.commits import Commit, FileChange
+from vault.errors import KinError
 from vault.git import Repository
-from vault.ignore import node_test, rule_files
+from vault.ignore import IGNORE_FILE, node_test, rule_files
 from vault.node import Edge, Node, Problem
 from vault.objects import Objects, open_objects
 from vault.store import Store
+from vault.trees import differences
 
 _TABLES = """
 CREATE TABLE tip(name TEXT, boundary TEXT);
@@ -38,7 +40,7 @@ def log_of(workspace: Workspace, store: Store) -> "CommitLog | None":
     """None for a store that is not in git."""
     if not (repository := store.repository()):
         return None
-    file = cache_file(workspace.data_path("cache"), store) + ".history"
+    file = cache_file(workspace.cache_folder(), store) + ".history"
     log = workspace.databases.get(file)
     if not isinstance(log, CommitLog):
         log = workspace.databases[file] = CommitLog(file, store, repository, workspace.is_brief)
@@ -67,10 +69,8 @@ class CommitLog(Disposable):
 
     @cached_property
     def incoming(self) -> str:
-        """The other side of a merge that is not committed yet. Git keeps it in a file in every kind of repository."""
-        return (
-            (files.read_bytes(os.path.join(self.repository.git_dir, "MERGE_HEAD")) or b"").decode().partition("\n")[0]
-        )
+        """The other side of a merge that is not committed yet."""
+        return next(iter(self.repository.merge_heads), "")
 
     def objects(self, wanted: int = 0) -> Objects:
         return open_objects(self.repository, briefly=self._is_brief and wanted < _MANY)
@@ -102,7 +102,7 @@ class CommitLog(Disposable):
         self.rows("DELETE FROM changes WHERE name IN (SELECT value FROM json_each(?))", json.dumps(left))
         self.database.executemany(
             "INSERT INTO changes VALUES(NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            [(*commit, path, ",".join(before), after) for commit, path, before, after in self._ask_git(joined)],
+            [(*commit, path, ",".join(before), after) for commit, path, before, after in self.ask_git(joined)],
         )
         self.rows("DELETE FROM tip; INSERT INTO tip VALUES(?, ?); COMMIT", *tip)
 
@@ -110,9 +110,9 @@ class CommitLog(Disposable):
         """Of a few of this branch's commits, which is no reason to walk them all for the first time."""
         if self._is_current or self.rows("SELECT 1 FROM tip"):
             return self.changes("name IN (SELECT value FROM json_each(?))", json.dumps(names))
-        return self._ask_git(names)
+        return self.ask_git(names)
 
-    def _ask_git(self, names: Sequence[str]) -> list[FileChange]:
+    def ask_git(self, names: Sequence[str]) -> list[FileChange]:
         """Whatever today's ignore rules say."""
         found = commits.changes_in(self.repository, names, self.folder) if names else []
         own = (change._replace(path=change.path.removeprefix(self.folder)) for change in found)
@@ -131,17 +131,41 @@ class CommitLog(Disposable):
         """The blob of each node that a commit holds, by the ignore rules of that commit."""
         if commit in self._node_files:
             return self._node_files[commit]
-        top, objects = self.repository.root, self.objects()
-        rules = [os.path.relpath(file, top) for file in rule_files(self.store)]
-        found = objects.files(commit, [self.folder.rstrip("/"), *rules])
-
-        def read(file: str) -> str:
-            blob = found.get(os.path.relpath(file, top))
-            return objects.blobs([blob])[0].decode("utf-8-sig", "replace") if blob else ""
-
-        is_node = node_test(self.store, read)
+        found = self.objects().files(commit, [self.folder.rstrip("/"), *self._rule_files()])
+        is_node = self._node_test(found)
         own = ((path.removeprefix(self.folder), blob) for path, blob in found.items() if path.startswith(self.folder))
         return self._node_files.setdefault(commit, {path: blob for path, blob in own if is_node(path)})
+
+    def node_differences(self, old: str, new: str) -> dict[str, str] | None:
+        """The new blob of each shared node that differs, empty for a deleted one, without listing all the others.
+
+        None if only a listing can tell: the ignore rules changed, or there is no old tree.
+        """
+        if not old or not new or not self.store.shared:
+            return None
+        try:
+            found = differences(self.repository, old, new, [self.folder, *self._rule_files()])
+        except KinError:
+            return None  # It was a staged tree, and git has collected it since.
+        if any(entry.path.endswith(IGNORE_FILE) for entry in found):
+            return None
+        ways = {entry.path[: end + 1] for entry in found for end, mark in enumerate(entry.path) if mark == "/"}
+        rules = [way + IGNORE_FILE for way in ways if way.startswith(self.folder)] + self._rule_files()
+        is_node = self._node_test(self.objects().files(new, rules) if found else {})
+        own = ((entry.path.removeprefix(self.folder), entry.blob) for entry in found)
+        return {path: blob for path, blob in own if is_node(path)}
+
+    def _rule_files(self) -> list[str]:
+        return [os.path.relpath(file, self.repository.root) for file in rule_files(self.store)]
+
+    def _node_test(self, blobs: dict[str, str]) -> Callable[[str], bool]:
+        """By the ignore rules among these files of a commit."""
+
+        def read(file: str) -> str:
+            blob = blobs.get(os.path.relpath(file, self.repository.root))
+            return self.objects().blobs([blob])[0].decode("utf-8-sig", "replace") if blob else ""
+
+        return node_test(self.store, read)
 
     def versions(self, wanted: Iterable[tuple[str, str]]) -> list[Version]:
         """Of pairs of a path and a blob. Each is parsed once, as loading the parsers takes longer than all else."""
@@ -226,7 +250,7 @@ class CommitLog(Disposable):
         names = commits.commits_of(
             self.repository, ["--branches", "--remotes", "--tags"], [self.head] * bool(self.head)
         )
-        changes = (change for change in self._ask_git(names) if change.after and change.path in paths)
+        changes = (change for change in self.ask_git(names) if change.after and change.path in paths)
         return self.versions((change.path, change.after) for change in changes)
 
     def uncommitted(self, workspace: Workspace) -> list[Pair]:

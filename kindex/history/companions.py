@@ -11,9 +11,8 @@ from functools import partial
 from kindex.cache.cache import Record
 from kindex.cache.keys import BY_ID
 from kindex.history.commit_log import CommitLog, log_of
-from kindex.history.past import shallow_hint
 from kindex.workspace import Workspace
-from vault.commits import Blame, Commit, FileChange
+from vault.commits import Blame, Commit, FileChange, shallow_hint
 from vault.errors import KinError
 from vault.names import RANDOM_ID, fold, link_identity
 from vault.scan import stamp_of
@@ -25,6 +24,7 @@ _MOST_NODES_IN_A_COMMIT = 10
 def companions(workspace: Workspace, blame: Blame) -> list[tuple[Record, Commit]]:
     """The newest commit first. If git cannot tell, that is only a notice: the other sources still hold."""
     logs = [log for store in workspace.stores if store.shared and (log := log_of(workspace, store))]
+    logs = [log for log in logs if log.repository == workspace.project.repository]
     try:
         found = [pair for names in _batches(logs, blame) for log in logs for pair in _in_commits(workspace, log, names)]
     except KinError as error:

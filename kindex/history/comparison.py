@@ -6,10 +6,11 @@ import re
 from kindex.history.commit_log import CommitLog
 from kindex.history.steps import Step, Version, paired
 from kindex.workspace import Workspace
-from vault import commits, git_index
+from vault import git_index
 from vault.files import require_real
 from vault.git import Repository
 from vault.store import NODES_FOLDER, Store
+from vault.trees import differences
 
 
 def between(log: CommitLog, base: str, tip: str) -> list[Step]:
@@ -26,7 +27,7 @@ def up_to_now(workspace: Workspace, log: CommitLog, base: str) -> list[Step]:
 
 def stores_changed(repository: Repository, base: str, tip: str, *, and_since: bool) -> list[Store]:
     """Every `.kin` of the repository that differs, wherever it is and whether or not it is still there."""
-    paths = commits.paths_changed(repository, base, tip) if base else []
+    paths = [entry.path for entry in differences(repository, base, tip)] if base else []
     paths += git_index.uncommitted(repository, "") if and_since else []
     found = (re.match(r"(.*/|)\.kin(?:/nodes/|/\.kinignore$|ignore$)", path) for path in paths)
     prefixes = sorted({f"{match[1]}{NODES_FOLDER}/" for match in found if match})

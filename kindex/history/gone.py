@@ -70,6 +70,7 @@ class Deletions:
             return f"[[{target}]] names a node that was deleted. Remove the link{way_out}."
         log = log_of(self.workspace, link.holder.store)
         # Without the history, a name that ends in an id is the best sign that there was such a node.
-        if log and log.boundary and re.fullmatch(RANDOM_ID, names[0]):
+        # With `inherits`, it may be a parent's.
+        if log and log.boundary and re.fullmatch(RANDOM_ID, names[0]) and not self.workspace.config["inherits"]:
             return f"[[{target}]] names a node that is no longer here. Remove the link."
         return ""

@@ -4,9 +4,11 @@ import os
 from typing import TYPE_CHECKING, NamedTuple
 
 from kindex.cache.cache import Cache
-from kindex.history.commit_log import CommitLog, log_of
+from kindex.history.commit_log import log_of
+from kindex.history.tree_cache import TreeCache
 from kindex.workspace import Workspace
 from vault import commits
+from vault.commits import shallow_hint
 from vault.dates import AmbiguousDate, local_stamp, read_moment
 from vault.errors import KinError
 from vault.git import Repository
@@ -45,28 +47,23 @@ def moment_named(workspace: Workspace, at: str, *, end_of_day: bool = True) -> M
         ) from None
 
 
-def shallow_hint(repository: Repository | None) -> str:
-    is_shallow = repository and commits.shallow_boundary(repository)
-    return " This clone is shallow: `git fetch --unshallow` gets the rest of its history." * bool(is_shallow)
-
-
 def look_back(workspace: Workspace, at: str) -> None:
     """For the rest of the operation, the workspace's graph is the one that git held then."""
     moment = moment_named(workspace, at)
     caches: list[Cache] = []
     missing: list[Store] = []
     stores, project = workspace.stores, workspace.project
-    if project.repository and not stores[0].shared:
+    if project.repository and not workspace.own_store:
         # This branch has no .kin, but that commit may.
         stores = [Store("repository", os.path.join(project.top, NODES_FOLDER), f"{NODES_FOLDER}/"), *stores]
     for store in stores:
         log = log_of(workspace, store)
         if log and (commit := moment.commit_in(log.repository)):
             then = store._replace(read_only=True, as_of=local_stamp(moment.time)[:10])
-            if not moment.commit and store.shared:
+            if not moment.commit and store == workspace.own_store:
                 workspace.notify(f"This is commit {commit[:12]}, where the branch stood at {local_stamp(moment.time)}.")
-            caches.append(PastCache(then, workspace.data_path("cache"), log, commit))
-        elif store.shared and log and store in workspace.stores:
+            caches.append(PastCache(then, workspace.cache_folder(), ".past", log, commit))
+        elif log and store == workspace.own_store:
             raise KinError(
                 f"This branch has no commit as old as {local_stamp(moment.time)}.",
                 shallow_hint(log.repository).strip() or "Give a later date.",
@@ -81,41 +78,13 @@ def look_back(workspace: Workspace, at: str) -> None:
     workspace.view(caches)
 
 
-class PastCache(Cache):
-    """One for each store. Going to another commit indexes only the files that differ."""
-
-    def __init__(self, store: Store, folder: str, log: CommitLog, commit: str) -> None:
-        super().__init__(store, folder, ".past")
-        self.log = log
-        self.commit = commit
-
-    def _refresh(self, progress: "Progress") -> None:
-        self.release()
-        self.rows("BEGIN")
-        # Another process may move it to its own commit between our writing and our reading.
-        while self.rows("SELECT path FROM folders") != [(self.commit,)]:
-            self.rows("COMMIT; BEGIN IMMEDIATE")
-            self._move(progress)
-            self.rows("DELETE FROM folders; INSERT INTO folders(path) VALUES(?); COMMIT; BEGIN", self.commit)
+class PastCache(TreeCache):
+    """A commit's, in which each node has the time of its last change before then."""
 
     def _move(self, progress: "Progress") -> None:
-        from kindex.cache import rows
-        from kindex.cache.parallel import map_in_order
-
-        wanted = self.log.node_files(self.commit)
-        known = {
-            path: (number, blob) for path, number, blob in self.rows("SELECT path, number, content_hash FROM nodes")
-        }
-        for path, (number, blob) in known.items():
-            if wanted.get(path, "").encode() != blob:
-                rows.delete(self.database, number)
-        paths = [path for path, blob in wanted.items() if known.get(path, (0, b""))[1] != blob.encode()]
-        blobs = self.log.objects(len(paths)).blobs([wanted[path] for path in paths]) if paths else []
-        readings = map_in_order(rows.prepare_file, [(self.store, *file) for file in zip(paths, blobs, strict=True)])
-        for prepared, path in zip(readings, progress(paths, "Indexing"), strict=True):
-            rows.insert(self.database, prepared, (0, "", None, wanted[path].encode()))
-        then = commits.commit_time(self.log.repository, self.commit)
+        super()._move(progress)
+        then = commits.commit_time(self.log.repository, self.tree)
         changes = self.log.changes("committed <= ? ORDER BY number", then)
-        made = {(change.path, change.after): change.commit.authored for change in changes}
-        times = [(made.get(file, then), file[0]) for file in wanted.items()]
+        made = {(change.path, change.after.encode()): change.commit.authored for change in changes}
+        times = [(made.get(file, then), file[0]) for file in self.rows("SELECT path, content_hash FROM nodes")]
         self.database.executemany("UPDATE nodes SET modified = ?1 WHERE path = ?2 AND modified != ?1", times)

@@ -18,7 +18,7 @@ from vault.errors import UsageError
 from vault.markdown import outline
 from vault.names import clean_tags, fold, split_tags
 from vault.node import Edge, Header, Plain
-from vault.schema import Action, AddableType, Audience
+from vault.schema import RULE_TYPES, Action, AddableType, Audience
 from vault.store import Store
 
 
@@ -61,6 +61,11 @@ def _render(added: Added, show_path: ShowPath) -> str:
     return "\n".join(lines)
 
 
+def _whole(pattern: str) -> list[str]:
+    """A comma is part of a pattern."""
+    return [pattern] if pattern else []
+
+
 @operation(_render, "adds")
 def add(
     workspace: Workspace,
@@ -73,6 +78,10 @@ def add(
     audience: Annotated[Audience | None, Param("By default the repository's, and private outside one.")] = None,
     graph: Annotated[Scope, Param("global: private, for all projects.", only="mcp")] = "auto",
     paths: Annotated[Sequence[str], Param("Globs of the files that it governs.")] = (),
+    forbid: Annotated[
+        Sequence[str], Param("A regular expression that no added line may match. Repeat it for more.", split=_whole)
+    ] = (),
+    require_change: Annotated[Sequence[str], Param("Globs of files that must change when its paths do.")] = (),
     expires: Annotated[str, Param("The last day on which it holds.")] = "",
     trigger: Annotated[str, Param("The event at which a rule applies, such as pre-deploy.")] = "",
     action: Annotated[Action | None, Param("What a broken constraint calls for.")] = None,
@@ -112,6 +121,8 @@ def add(
         "title": title,
         "expires": new_node.date_argument(expires),
         "paths": list(paths),
+        "forbid": list(forbid),
+        "require_change": list(require_change),
         "trigger": trigger,
         "action": action or "",
         "scope": scope,
@@ -126,7 +137,11 @@ def add(
 
         fields["referent"] = bind(workspace, store, referent, referent_digest, referent_scope, true_of)
 
-    if action and node_type != "constraint":
+    if (forbid or require_change) and node_type not in RULE_TYPES:
+        raise UsageError(
+            f"Only a constraint or a checkpoint is enforced, and this is a {node_type}.", "Add --type constraint."
+        )
+    if action and node_type not in RULE_TYPES:
         workspace.notify(f"Only a constraint acts on '{action}', and this is a {node_type}.")
     if "" < str(fields["expires"]) < dates.today():
         workspace.notify(f"{fields['expires']} is past, so the node is left out of default results.")

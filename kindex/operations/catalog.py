@@ -10,7 +10,7 @@ class Entry(NamedTuple):
     command: str
     place: str  # `module.function`, in this package.
     section: str
-    # None keeps it from agents: it changes config, or only git has a use for it.
+    # None keeps it from agents: it changes config, only git has a use for it, or another tool covers it.
     tool: str | None
 
     def load(self) -> Operation[..., Any]:
@@ -20,7 +20,7 @@ class Entry(NamedTuple):
 
 
 _EVERYDAY, _CHANGE, _LOOK, _SET_UP = "Everyday", "Change nodes", "Look around", "Set up and check"
-_GIT = "History and merging"
+_GIT, _POLICY = "History and merging", "Work policy"
 
 ENTRIES = (
     Entry("init", "init.init", _EVERYDAY, None),
@@ -55,11 +55,29 @@ ENTRIES = (
     Entry("restore", "restore.restore", _GIT, "restore"),
     Entry("resolve", "resolve.resolve", _GIT, "resolve"),
     Entry("index", "index.index", _GIT, "index"),
+    Entry("policy show", "policy.policy_show", _POLICY, "policy_show"),
+    Entry("policy check", "policy.policy_check", _POLICY, "policy_check"),
+    Entry("git-hook install", "hook_setup.hook_install", _POLICY, None),
+    Entry("git-hook uninstall", "hook_setup.hook_uninstall", _POLICY, None),
+    Entry("git-hook status", "hook_setup.hook_status", _POLICY, None),
+    Entry("git-hook run", "hook_run.hook_run", _POLICY, None),
+    Entry("tag start", "tags.tag_start", _POLICY, "tag_start"),
+    Entry("tag update", "tags.tag_update", _POLICY, "tag_update"),
+    Entry("tag segment", "tags.tag_segment", _POLICY, None),
+    Entry("tag pause", "tags.tag_pause", _POLICY, None),
+    Entry("tag resume", "tags.tag_resume", _POLICY, "tag_resume"),
+    Entry("tag end", "tags.tag_end", _POLICY, None),
+    Entry("tag list", "tags.tag_list", _POLICY, "tag_list"),
+    Entry("tag show", "tags.tag_show", _POLICY, "tag_show"),
     Entry("lint", "lint.lint", _SET_UP, "lint"),
     Entry("doctor", "doctor.doctor", _SET_UP, "doctor"),
     Entry("config show", "settings.config_show", _SET_UP, None),
     Entry("config get", "settings.config_get", _SET_UP, None),
     Entry("config set", "settings.config_set", _SET_UP, None),
+    Entry("profile list", "profiles.profile_list", _SET_UP, None),
+    Entry("profile which", "profiles.profile_which", _SET_UP, None),
+    Entry("profile create", "profiles.profile_create", _SET_UP, None),
+    Entry("trust", "profiles.trust_project", _SET_UP, None),
     Entry("setup-merge", "merging.setup_merge", _SET_UP, None),
     Entry("merge-kin", "merging.merge_kin", _SET_UP, None),
 )
@@ -67,4 +85,10 @@ BY_COMMAND = {entry.command: entry for entry in ENTRIES}
 BY_TOOL = {entry.tool: entry for entry in ENTRIES if entry.tool}
 
 # Commands that have actions: their help, and the action taken when none is named.
-GROUPS = {"config": ("Show or change settings.", "show")}
+GROUPS = {
+    "config": ("Show or change settings.", "show"),
+    "git-hook": ("Install the git hooks that enforce the policy.", "status"),
+    "policy": ("Show the work policy, or check work against it.", "show"),
+    "profile": ("Keep separate sets of private knowledge.", "list"),
+    "tag": ("Name the work at hand.", "list"),
+}

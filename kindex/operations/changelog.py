@@ -6,11 +6,12 @@ from typing import Annotated, TypedDict
 from kindex.graph.selection import Scope, Selection
 from kindex.history.commit_log import log_of
 from kindex.history.latest import Wanted, latest_steps
-from kindex.history.past import moment_named, shallow_hint
+from kindex.history.past import moment_named
 from kindex.operations.common import GraphScope, Limit
 from kindex.operations.declaration import Param, ShowPath, operation
 from kindex.operations.events import Event, event_lines, event_of, origin, when
 from kindex.workspace import Workspace
+from vault.commits import shallow_hint
 from vault.dates import local_stamp, seconds_of, utc_stamp
 
 Actor = Annotated[str, Param("Only changes by this person or agent. Part of a name or an address will do.")]

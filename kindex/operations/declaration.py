@@ -134,8 +134,9 @@ class Operation(Generic[P, R]):
         render: Callable[[R, ShowPath], str],
         effect: Effect,
         locked: bool,
-        failed: Callable[[R], bool] | None,
+        failed: Callable[[R], int] | None,
         wants_json: Callable[[Mapping[str, Any]], bool] | None,
+        is_complaint: Callable[[R], bool] | None,
         self_delimited: bool,
         quotes_nodes: bool,
     ) -> None:
@@ -145,6 +146,7 @@ class Operation(Generic[P, R]):
         self.locked = locked
         self.failed = failed
         self.wants_json = wants_json
+        self.is_complaint = is_complaint
         self.self_delimited = self_delimited
         self.quotes_nodes = quotes_nodes
         self.__doc__ = function.__doc__
@@ -180,18 +182,20 @@ def operation(
     effect: Effect = "reads",
     *,
     locked: bool | None = None,
-    failed: Callable[[R], bool] | None = None,
+    failed: Callable[[R], int] | None = None,
     wants_json: Callable[[Mapping[str, Any]], bool] | None = None,
+    is_complaint: Callable[[R], bool] | None = None,
     self_delimited: bool = False,
     quotes_nodes: bool = False,
 ) -> Callable[[Callable[Concatenate[Workspace, P], R]], Operation[P, R]]:
     """Declare an operation.
 
     `render` gives its result as text. One that writes runs under the write lock, unless `locked`
-    says otherwise. `failed` tells a result that is a bad verdict, for exit status 1. `wants_json`
+    says otherwise. `failed` tells a result that is a bad verdict, and is the exit status. `wants_json`
     tells from the arguments that the result is to be shown as JSON. A `self_delimited` text is
     quoted as data already, and within a budget that nothing may be added to. One that writes
-    and also `quotes_nodes` has its text quoted as a read's is.
+    and also `quotes_nodes` has its text quoted as a read's is. The text of a result that
+    `is_complaint` goes to standard error.
     """
 
     def declare(function: Callable[Concatenate[Workspace, P], R]) -> Operation[P, R]:
@@ -202,6 +206,7 @@ def operation(
             effect != "reads" if locked is None else locked,
             failed,
             wants_json,
+            is_complaint,
             self_delimited,
             quotes_nodes,
         )

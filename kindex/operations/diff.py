@@ -6,13 +6,13 @@ from typing import Annotated, Literal
 from kindex.history.commit_log import log_of
 from kindex.history.comparison import between, stores_changed, up_to_now
 from kindex.history.loosening import loosenings
-from kindex.history.past import shallow_hint
 from kindex.history.steps import Step
 from kindex.operations.declaration import Param, ShowPath, operation
 from kindex.operations.diff_report import Changed, Kind, Report, as_markdown, as_text
 from kindex.operations.events import diffs_of
 from kindex.workspace import Workspace
 from vault import commits
+from vault.commits import shallow_hint
 from vault.errors import KinError
 from vault.git import Repository
 from vault.names import fold, link_identity, stem
@@ -65,10 +65,7 @@ def _ends(repository: Repository, revisions: str, head: str) -> tuple[str, str, 
     """The range's name, the commit where the branch left its base, and its tip. No tip means the work tree."""
 
     def commit(name: str) -> str:
-        if found := commits.commit_named(repository, name or "HEAD"):
-            return found
-        hint = "Give BASE..TIP, such as main..HEAD. In CI, fetch the base branch first."
-        raise KinError(f"'{name or 'HEAD'}' is no commit of this repository.", hint + shallow_hint(repository))
+        return commits.required_commit(repository, name or "HEAD")
 
     if not revisions and not head:
         return "the work tree", "", ""

@@ -76,7 +76,7 @@ def doctor(
                 message = f"{place} {counted(count, severity)}: see `kin lint --graph {scope}`."
                 (issues if (scope, severity) == ("project", "error") else warnings).append(message)
     for flaw in workspace.config.flaws:
-        (issues if flaw.is_fault else warnings).append(str(flaw))
+        (issues if flaw.is_error else warnings).append(str(flaw))
     return {
         "healthy": not issues,
         "issues": issues,

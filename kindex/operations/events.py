@@ -6,13 +6,13 @@ from typing import TypedDict
 
 from kindex.history.gone import gone_nodes, names_of
 from kindex.history.parts import field_parts
-from kindex.history.past import shallow_hint
 from kindex.history.retrieval import LOCAL
 from kindex.history.steps import Action, Step
 from kindex.history.timeline import Subject
 from kindex.operations.finding import MIN_ID_PREFIX, find, named
 from kindex.workspace import Workspace
 from merge_driver.chunks import common_ends
+from vault.commits import shallow_hint
 from vault.dates import local_stamp, seconds_of, utc_stamp
 from vault.errors import KinError
 from vault.names import fold, link_identity, stem

@@ -37,7 +37,7 @@ def index(
 ) -> Indexed:
     """Write .kin/index.json, a list of the shared nodes for other programs. Searching does not need it."""
     cache = workspace.graph.caches[0]
-    if not cache.store.shared:
+    if cache.store != workspace.own_store:
         raise KinError("There are no shared nodes here, and the index lists no others.", "Run `kin init` first.")
     workspace.config.require_sound()
     if cache.problems("code = 'conflict'", 1):

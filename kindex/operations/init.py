@@ -95,7 +95,11 @@ def init(
         for key, source in config.sources.items()
         if source != config.user_file and os.path.dirname(source) in (root, folder)
     }
-    settled |= {"audience"} if config.sources.get("audience", config.user_file) != config.user_file else set()
+    # What is inherited from elsewhere may change, or be missing in another clone.
+    chosen_in = config.sources.get("audience", config.user_file)
+    if chosen_in in config.parents:
+        defaults["audience"] = "private" if config["audience"] == "private" else "team"
+    settled |= {"audience"} if chosen_in not in (config.user_file, *config.parents) else set()
     missing: dict[tuple[str, ...], Value] = {(key,): value for key, value in defaults.items() if key not in settled}
     changed = [config_file] if set_config_values(config_file, missing) else []
     changed += files.ensure_lines(os.path.join(folder, ".gitignore"), _IGNORED)
@@ -105,12 +109,12 @@ def init(
         changed.append(os.path.join(project.repository.common_dir, "config"))
     if is_ignored_by_git(project.repository, os.path.join(folder, "nodes")):
         workspace.notify("git ignores .kin here, so nothing would be shared. Take it out of your .gitignore.")
-    audience = config["audience"] if "audience" in settled else "team"
+    audience = config["audience"] if "audience" in settled else defaults["audience"]
     return {
         "kind": "repository",
         "folder": os.path.join(folder, "nodes"),
         "new_nodes": os.path.join(folder, "nodes"),
-        "audience": audience,
+        "audience": str(audience),
         "changed": changed,
         "remotes": [],
     }

@@ -42,7 +42,7 @@ def lint(
     workspace.mentions_flaws = False
     caches = workspace.graph.caches
     if graph == "auto":
-        graph = "project" if any(cache.store.shared for cache in caches) else "global"
+        graph = "project" if workspace.own_store else "global"
     findings = node_findings(workspace, graph)
     if graph == "project" and any(
         cache.problems("severity = 'error'", 1) for cache in caches if not cache.store.shared
@@ -50,7 +50,7 @@ def lint(
         workspace.notify("Your vault has errors too: see `kin lint --graph global`.")
     for flaw in workspace.config.flaws:
         findings.append(
-            finding(flaw.file, flaw.line(), "error" if flaw.is_fault else "warning", "config", flaw.message)
+            finding(flaw.file, flaw.line(), "error" if flaw.is_error else "warning", "config", flaw.message)
         )
     return findings
 
@@ -59,6 +59,10 @@ def node_findings(workspace: Workspace, scope: Scope) -> list[Finding]:
     selection = Selection(scope=scope)
     findings = check(workspace.graph, selection, Deletions(workspace).explain)
     shared = [cache for cache in workspace.graph.caches if cache.store.shared and selection.covers(cache.store)]
+    # What is inherited from elsewhere is mended there.
+    foreign = tuple(f"{root}/" for root in workspace.config.requests.stores)
+    shared = [cache for cache in shared if f"{cache.store.root}/" not in foreign]
+    findings = [item for item in findings if not item["file"].startswith(foreign)]
     for cache in shared:
         if log := log_of(workspace, cache.store):
             findings += audit_merge(cache, log, log.head)

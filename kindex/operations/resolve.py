@@ -94,7 +94,7 @@ def _merges(workspace: Workspace) -> list[tuple[Cache, Unfinished | None]]:
 
 def _snapshots(workspace: Workspace) -> Snapshots | None:
     cache, repository = workspace.graph.caches[0], workspace.project.repository
-    if not cache.store.shared or not repository:
+    if cache.store != workspace.own_store or not repository:
         return None
     return Snapshots(cache, repository, workspace.config.project_name, workspace.is_brief)
 

@@ -89,7 +89,7 @@ def other_files(workspace: Workspace, listed: list[Conflicted]) -> list[OtherFil
     if not (repository := workspace.project.repository):
         return []
     known = {item.store.file(path) for item in listed for path in item.texts}
-    own = workspace.stores[0].prefix.removesuffix(f"{NODES_FOLDER}/") if workspace.stores[0].shared else None
+    own = workspace.own_store and workspace.own_store.prefix.removesuffix(f"{NODES_FOLDER}/")
     others: list[OtherFile] = []
     for path, stages in git_index.unmerged(repository, "").items():
         file = os.path.join(repository.root, path)

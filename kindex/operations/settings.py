@@ -5,7 +5,7 @@ import os
 from typing import Annotated, Any, TypedDict
 
 from git_hooks.leaks import find_leak
-from kindex.config.layers import user_config_path
+from kindex.config.config import user_config_path
 from kindex.config.project import config_file_in
 from kindex.config.settings import project_may_set, typed
 from kindex.operations.declaration import Param, ShowPath, operation
@@ -30,18 +30,19 @@ def _flattened(value: Any, key: str = "") -> list[str]:
 
 
 def _render_settings(settings: dict[str, Any], show_path: ShowPath) -> str:
-    sources = settings["sources"]
-    lines = _flattened({key: value for key, value in settings.items() if key != "sources"})
-    chosen = [f"{line}    # {show_path(sources[key])}" for line in lines if (key := line.partition(":")[0]) in sources]
+    sources = {key: ", ".join(map(show_path, files)) for key, files in settings["origins"].items()}
+    lines = _flattened({key: value for key, value in settings.items() if key not in ("sources", "origins")})
+    chosen = [f"{line}    # {sources[key]}" for line in lines if (key := line.partition(":")[0]) in sources]
     defaults = [line for line in lines if line.partition(":")[0] not in sources]
     return "\n".join([*chosen, *[""] * bool(chosen), "# Defaults", *defaults])
 
 
 @operation(_render_settings)
 def config_show(workspace: Workspace) -> dict[str, Any]:
-    """Show every setting in force, and the file that chose it."""
+    """Show every setting in force, and the files that it comes from."""
     config = workspace.config
-    return config.everything() | {"data_dir": config.data_dir, "vault": config.vault, "sources": config.sources}
+    provenance = {"sources": config.sources, "origins": dict(config.origins)}
+    return config.everything() | {"data_dir": config.data_dir, "vault": config.vault} | provenance
 
 
 @operation(lambda value, _: "\n".join(_flattened(value)) if isinstance(value, dict) and value else _as_text(value))

@@ -7,7 +7,6 @@ from collections import defaultdict
 from typing import Annotated
 
 from kindex.cache.cache import Record
-from kindex.config.project import find_project
 from kindex.graph.places import count_without_paths, naming_file
 from kindex.graph.selection import Selection
 from kindex.graph.succession import in_force
@@ -16,7 +15,6 @@ from kindex.operations.declaration import Param, ShowPath, operation
 from kindex.workspace import Workspace
 from vault.commits import Blame
 from vault.errors import KinError, UsageError
-from vault.git import folders_upward
 from vault.node import one_line
 from vault.store import is_inside
 
@@ -56,9 +54,8 @@ def why(
     """
     file, lines = _place(workspace, path)
     # In a monorepo, the file's own nearest .kin is the one that knows it.
-    project = workspace.project = find_project(next(filter(os.path.isdir, folders_upward(file))))
-    if not project.key:
-        raise KinError(f"{path} is not in a project.", "Name a file in a git repository.")
+    workspace.move_to(file)
+    project = workspace.project
     relative = "" if file == project.top else os.path.relpath(file, project.top) + "/" * os.path.isdir(file)
     repository = project.repository if project.folders and os.path.isfile(file) else None
     with contextlib.ExitStack() as stack:
@@ -105,6 +102,8 @@ def _place(workspace: Workspace, typed: str) -> tuple[str, tuple[int, int] | Non
 
     span = None if os.path.exists(located(typed)) else _WITH_LINES.fullmatch(typed)
     file = located(span[1] if span else typed)
+    if not project.key or not is_inside(file, project.top):
+        raise KinError(f"{typed} is not in this project.", "Run this where the file is, or give --project-path.")
     relative = workspace.display(file)
     if not os.path.exists(file):
         workspace.notify(f"There is no {relative} yet. This is what would govern it.")

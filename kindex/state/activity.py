@@ -42,7 +42,12 @@ def read(state: State, clause: str, *bindings: Any, limit: int = -1) -> dict[int
 
 def is_about(entry: Activity, store: Store, repository: str) -> bool:
     """Whether it happened in this store, or in its twin in another worktree."""
-    is_twin = store.shared and entry.repository == repository and entry.store.endswith("/" + store.prefix.rstrip("/"))
+    is_twin = (
+        not store.read_only
+        and store.shared
+        and entry.repository == repository
+        and entry.store.endswith("/" + store.prefix.rstrip("/"))
+    )
     return is_twin or entry.store == store.root
 
 

@@ -21,14 +21,15 @@ def require_unmanaged(workspace: Workspace, node: Node) -> None:
         )
 
 
-def require_allowed(workspace: Workspace, old: Node, new: Node) -> None:
-    if edit_class(workspace, old.type) != "additive":
-        return
+def rewritten_fields(workspace: Workspace, old: Node, new: Node) -> list[str]:
+    """Those that a node of an additive type may not change in this way."""
     only_grew = new.body.startswith(old.body.rstrip())
-    refused = [
-        key for key in field_changes(old, new) if key not in _OPEN_WHEN_ADDITIVE and (key != "content" or not only_grew)
-    ]
-    if refused:
+    changed = field_changes(old, new) if edit_class(workspace, old.type) == "additive" else {}
+    return [key for key in changed if key not in _OPEN_WHEN_ADDITIVE and (key != "content" or not only_grew)]
+
+
+def require_allowed(workspace: Workspace, old: Node, new: Node) -> None:
+    if refused := rewritten_fields(workspace, old, new):
         raise KinError(
             f"'{old.title}' is a {old.type}, and those are additive: kin does not change its {' or '.join(refused)}.",
             f"Use --append or --expires, or replace it with `kin supersede {old.id} TEXT`.",

@@ -80,7 +80,7 @@ def test_private_nodes_count_only_in_their_own_project(repo, code):
 
 def test_mistakes(repo, code):
     assert "has 3 lines" in repo.kin("why", "src/orders/store.py:4", status=2).err
-    assert "not in a project" in repo.kin("why", "../elsewhere.py", status=1).err
+    assert "not in this project" in repo.kin("why", "../elsewhere.py", status=1).err
     assert "There is no src/typo.py" in repo.kin("why", "src/typo.py").err
 
 

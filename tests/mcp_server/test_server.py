@@ -132,3 +132,15 @@ async def test_an_agent_asks_history_and_settles_a_conflict(repo):
         assert (await call("resolve")).startswith("<kindex-data")
         assert "No conflicts" in await call("resolve", node_id=node, theirs=True, fields=["title"])
         assert "Restored Ours" in await call("restore", node_id=node, at="main")
+
+
+async def test_an_agent_meets_the_policy_and_stays_in_one_profile(repo, home):
+    repo.kin("config", "set", "work_policy.require_active_tag", "true")
+    other = Place(home.root / "client")
+    home.kin("profile", "create", "client", "--roots", other.root)
+    async with agent_in(repo) as (_, call):
+        assert "failed" in await call("policy_check", event="agent-start", strict=True)
+        await call("tag_start", name="auth", remaining="tokens,tests")
+        assert "passed" in await call("policy_check", event="agent-start", strict=True)
+        assert "(completed)" in await call("tag_update", action="end", summary="Done")
+        assert "another server" in await call("search", query="x", project_path=str(other.root), is_error=True)

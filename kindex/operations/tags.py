@@ -1,0 +1,227 @@
+"""kin tag."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal, TypedDict
+
+from kindex.cache.cache import Record
+from kindex.operations.declaration import Param, ShowPath, operation
+from kindex.policy.session_tags import session_tags, token_of
+from kindex.workspace import Workspace
+from kindex.writing import new_node
+from kindex.writing.changeset import Changeset
+from vault.dates import utc_stamp
+from vault.editor import NodeEditor
+from vault.errors import KinError, UsageError
+from vault.names import fold, unique
+from vault.node import Header, Node, one_line
+
+Name = Annotated[str, Param("The tag's name. It can be left out if just one could be meant.", "argument", "tag-name")]
+Focus = Annotated[str, Param("What the work is on now.")]
+Description = Annotated[str, Param("What the work is for.")]
+Remaining = Annotated[Sequence[str], Param("What is left to do.")]
+Summary = Annotated[str, Param("What has been done.")]
+Status = Literal["active", "paused", "completed"]
+
+
+class Tag(TypedDict):
+    id: str
+    name: str
+    status: str
+    project: str
+    focus: str
+    description: str
+    remaining: list[str]
+    started_at: str
+    # What happened, a paragraph for each segment, pause and end.
+    notes: str
+    # What commits made under it have as their Kin-Tag.
+    token: str
+    file: str
+
+
+def _headline(tag: Tag) -> str:
+    return f"{tag['name']} ({tag['status']})" + f": {tag['focus']}" * bool(tag["focus"])
+
+
+def _render_changed(tag: Tag, show_path: ShowPath) -> str:
+    left = [f"  remaining: {', '.join(tag['remaining'])}"] * bool(tag["remaining"])
+    return "\n".join([_headline(tag), *left, f"  wrote {show_path(tag['file'])}"])
+
+
+def _render_whole(tag: Tag, _: ShowPath) -> str:
+    facts = {
+        "remaining": ", ".join(tag["remaining"]),
+        "description": tag["description"],
+        "project": tag["project"],
+        "started": tag["started_at"],
+        "in commits": f"Kin-Tag: {tag['token']}",
+    }
+    lines = [_headline(tag), *(f"  {key}: {value}" for key, value in facts.items() if value)]
+    return "\n".join([*lines, "", tag["notes"]]).strip()
+
+
+def _tag(node: Node, file: str) -> Tag:
+    return {
+        "id": node.id,
+        "name": node.title,
+        "status": node.status,
+        "project": node.text("project"),
+        "focus": node.text("focus"),
+        "description": node.text("intent"),
+        "remaining": node.texts("remaining"),
+        "started_at": node.created,
+        "notes": node.body.strip(),
+        "token": token_of(node.id),
+        "file": file,
+    }
+
+
+def _find(workspace: Workspace, name: str, *statuses: str) -> Record:
+    """Of this project. The first of `statuses` that any such tag has decides."""
+    named = [tag for tag in session_tags(workspace) if not name or fold(name) in (fold(tag.title), tag.id)]
+    for status in statuses:
+        found = [tag for tag in named if tag.status == status]
+        if len(found) > 1 and not name:
+            names = ", ".join(tag.title for tag in found[:10])
+            raise UsageError(f"This project has {len(found)} {status} tags: {names}.", "Name the one that you mean.")
+        if found:
+            return found[0]
+    if name and named:
+        raise KinError(f"The tag '{name}' is {named[0].status}.", f"`kin tag resume {name}` makes it active again.")
+    cause = f"This project has no tag '{name}'." if name else f"This project has no {' or '.join(statuses[:2])} tag."
+    raise KinError(cause, "`kin tag list` lists them, and `kin tag start NAME` starts one.")
+
+
+def _saved(changes: Changeset, editor: NodeEditor) -> Tag:
+    changes.commit()
+    return _tag(editor.node, editor.store.file(editor.path))
+
+
+def _note(editor: NodeEditor, event: str, summary: str) -> None:
+    focus = editor.node.text("focus")
+    editor.append(
+        f"{utc_stamp()} {event}" + f" ({focus})" * bool(focus) + f": {summary.strip()}" * bool(summary.strip())
+    )
+
+
+@operation(_render_changed, "adds")
+def tag_start(
+    workspace: Workspace,
+    name: Annotated[str, Param("A short name, such as auth-refactor.", "argument", "tag-name")],
+    *,
+    focus: Focus = "",
+    description: Description = "",
+    remaining: Remaining = (),
+) -> Tag:
+    """Start a session tag: a private name for the work at hand, which a project's policy may ask for."""
+    if not (name := one_line(name)):
+        raise UsageError("The tag has no name.", "Give it one, such as auth-refactor.")
+    for tag in session_tags(workspace):
+        if fold(tag.title) == fold(name) and tag.status in ("active", "paused"):
+            raise KinError(f"The tag '{name}' is {tag.status} already.", f"Go on with `kin tag resume {name}`.")
+    fields: Header = {"type": "session", "title": name, "audience": "private", "project": workspace.project.key}
+    fields |= {"focus": one_line(focus), "intent": description, "remaining": [*unique(remaining)]}
+    changes = Changeset(workspace, "tag start")
+    return _saved(changes, new_node.create(changes, workspace.local_store, fields, [], ""))
+
+
+@operation(_render_changed, "changes")
+def tag_update(
+    workspace: Workspace,
+    name: Name = "",
+    *,
+    focus: Focus = "",
+    description: Description = "",
+    remaining: Annotated[Sequence[str], Param("What is left to do, in place of the old list.")] = (),
+    add_remaining: Annotated[Sequence[str], Param("More that is left to do.")] = (),
+    done: Annotated[Sequence[str], Param("What to take off that list.")] = (),
+    summary: Summary = "",
+    action: Annotated[
+        Literal["update", "segment", "pause", "end"], Param("segment starts a new topic.", only="mcp")
+    ] = "update",
+) -> Tag:
+    """Change a session tag's focus, or what remains of it."""
+    record = _find(workspace, name, "active", *["paused"] * (action in ("update", "end")))
+    changes = Changeset(workspace, f"tag {action}")
+    editor = changes.open(record)
+    if action != "update" or summary:
+        _note(editor, {"update": "Note", "segment": "Segment", "pause": "Paused", "end": "Ended"}[action], summary)
+    if action in ("pause", "end"):
+        editor.set("status", "paused" if action == "pause" else "completed")
+    for key, value in (("focus", one_line(focus)), ("intent", description)):
+        if value:
+            editor.set(key, value)
+    left = unique([*(remaining or editor.node.texts("remaining")), *add_remaining])
+    for item in (item for item in done if fold(item) not in map(fold, left)):
+        workspace.notify(f"'{item}' was not among what remains.")
+    editor.set("remaining", [item for item in left if fold(item) not in map(fold, done)])
+    return _saved(changes, editor)
+
+
+@operation(_render_changed, "changes")
+def tag_segment(workspace: Workspace, name: Name = "", *, focus: Focus = "", summary: Summary = "") -> Tag:
+    """Sum up a session tag's present topic, and turn to another."""
+    return tag_update(workspace, name, focus=focus, summary=summary, action="segment")
+
+
+@operation(_render_changed, "changes")
+def tag_pause(workspace: Workspace, name: Name = "", *, summary: Summary = "") -> Tag:
+    """Set a session tag aside for later."""
+    return tag_update(workspace, name, summary=summary, action="pause")
+
+
+@operation(_render_changed, "changes")
+def tag_end(workspace: Workspace, name: Name = "", *, summary: Summary = "") -> Tag:
+    """Complete a session tag."""
+    return tag_update(workspace, name, summary=summary, action="end")
+
+
+class Resumed(Tag):
+    # All of the above that fits the budget.
+    text: str
+
+
+def _render_resumed(tag: Resumed, _: ShowPath) -> str:
+    return tag["text"]
+
+
+@operation(_render_resumed, "adds", quotes_nodes=True)
+def tag_resume(
+    workspace: Workspace, name: Name = "", *, tokens: Annotated[int, Param("At most this many bytes of text.")] = 1500
+) -> Resumed:
+    """Make a session tag active again, and see where its work stands."""
+    record = _find(workspace, name, *(("active", "paused", "completed") if name else ("paused", "active")))
+    changes = Changeset(workspace, "tag resume")
+    editor = changes.open(record)
+    editor.set("status", "")
+    tag = _saved(changes, editor)
+    # The latest notes matter most, and the end of the line counts too.
+    latest_first = tag.copy()
+    latest_first["notes"] = "\n\n".join(reversed(tag["notes"].split("\n\n")))
+    return {**tag, "text": _render_whole(latest_first, str).encode()[: max(0, tokens - 1)].decode(errors="ignore")}
+
+
+def _render_list(tags: list[Tag], _: ShowPath) -> str:
+    return (
+        "\n".join(f"{tag['started_at'][:10]}  {_headline(tag)}  {tag['project']}".rstrip() for tag in tags)
+        or "No tags."
+    )
+
+
+@operation(_render_list)
+def tag_list(
+    workspace: Workspace,
+    *,
+    status: Annotated[Literal[Status, "all"], Param("Only tags with this status.")] = "all",
+    project: Annotated[bool, Param("Only this project's.")] = False,
+) -> list[Tag]:
+    """List your session tags, the latest first."""
+    found = session_tags(workspace, "" if status == "all" else status, everywhere=not project)
+    return [_tag(record.node(), record.file) for record in found]
+
+
+@operation(_render_whole)
+def tag_show(workspace: Workspace, name: Name = "") -> Tag:
+    """Show a session tag, with its segments."""
+    record = _find(workspace, name, "active", "paused", *["completed"] * bool(name))
+    return _tag(record.node(), record.file)
