@@ -1,5 +1,6 @@
 """Merging again, from git's index: by id where git went by likeness, and by field where it went by line."""
 
+import functools
 import posixpath
 from collections import defaultdict
 from typing import NamedTuple
@@ -53,10 +54,13 @@ class Redo:
             edited.update(*map(_paths, held_back))
         texts: dict[str, str | None] = {path: None for path in self.entries if path not in edited}
         still_open: dict[str, Stages] = {}
-        # A node that the base lacks has the first claim on a path: the other came there by git's mistake.
-        for node in sorted(nodes, key=lambda node: (BASE in node, OURS not in node)):
+        # Of two nodes at one path, the one that came there by git's mistake gives way.
+        for node in sorted(
+            map(self._with_lost_base, nodes),
+            key=lambda node: (not self._is_at_home(node), BASE in node, OURS not in node),
+        ):
             if sides := self._placed(self._with_moved_side(node), texts):
-                self._merge(node.get(BASE) or self._lost_base(sides), sides, texts, still_open)
+                self._merge(node.get(BASE), sides, texts, still_open)
         changes = Changeset(self.workspace, "resolve")
         for path, text in texts.items():
             changes.put(self.store, path, text and with_newlines_of(files.read_bytes(self.store.file(path)), text))
@@ -125,15 +129,39 @@ class Redo:
                     return {kept: node[kept]._replace(path=record.path), moved: version}
         return node
 
-    def _lost_base(self, sides: _Node) -> _Version | None:
-        """In making one base of a criss-cross's two, git may lose a node that one of them has."""
-        if len(sides) < 2 or not (node_id := sides[OURS].id):
-            return None
-        for base in merge_bases(self.merge.repository, "HEAD", "MERGE_HEAD"):
-            for path, blob in self.merge.listing(base).items():
-                if (path == sides[OURS].path or node_id in path) and self._read(path, blob).id == node_id:
-                    return self._read(path, blob)
-        return None
+    def _with_lost_base(self, node: _Node) -> _Node:
+        """In making one base of a criss-cross's several, git may lose a node that they have."""
+        if BASE in node or len(self._bases) < 2 or not (side := next(iter(node.values()))).id:
+            return node
+        base = self._ancestor(side, self._bases)
+        return node | {BASE: base} if base else node
+
+    def _ancestor(self, side: _Version, commits: list[str]) -> _Version | None:
+        """The node as these commits have it, merged into one version as git meant to."""
+        found = [
+            version
+            for commit in commits
+            for path, blob in self.merge.listing(commit).items()
+            if (path == side.path or side.id in path) and (version := self._read(path, blob)).id == side.id
+        ]
+        if len(found) < 2:
+            return next(iter(found), None)
+        older = self._ancestor(side, merge_bases(self.merge.repository, *commits[:2]))
+        text = functools.reduce(
+            lambda merged, version: merge_node(older.text if older else "", merged, version.text, side.path).text,
+            found[1:],
+            found[0].text,
+        )
+        return found[0]._replace(text=text)
+
+    @functools.cached_property
+    def _bases(self) -> list[str]:
+        return merge_bases(self.merge.repository, "HEAD", "MERGE_HEAD")
+
+    def _is_at_home(self, node: _Node) -> bool:
+        """Whether one of its sides has it at the path where the index does."""
+        sides = ((name, version) for stage, version in node.items() for name in _SIDES.get(stage, ()))
+        return any(self.merge.listing(name).get(version.path) == version.blob for name, version in sides)
 
     def _placed(self, node: _Node, texts: dict[str, str | None]) -> _Node:
         """The node's sides, each under a name that no other node has taken."""

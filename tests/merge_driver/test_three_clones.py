@@ -19,6 +19,8 @@ from vault.store import Store
 
 MERGES_A_GAME = 20
 GAMES = int(os.environ.get("MERGES", "80")) // MERGES_A_GAME
+# In these, git makes the base of a criss-cross from the wrong nodes, and `kin resolve` must find the right ones.
+HARD_GAMES = (219, 260, 317)
 
 
 @dataclass(frozen=True)
@@ -236,7 +238,7 @@ def facts_in(repo):
     return sorted(facts)
 
 
-@pytest.mark.parametrize("seed", range(GAMES))
+@pytest.mark.parametrize("seed", sorted({*range(GAMES), *HARD_GAMES}))
 def test_they_converge_and_no_addition_is_lost_and_no_removal_undone(repo, seed):
     game = Game(repo, seed)
     with contextlib.suppress(NeedsAPerson):
