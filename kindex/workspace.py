@@ -122,7 +122,8 @@ class Workspace:
         if not os.path.isdir(self.data_path("cache")) or not os.path.exists(self.data_path(".gitignore")):
             os.makedirs(self.data_path("cache"), mode=0o700, exist_ok=True)
             os.chmod(self.data_path(), 0o700)
-            files.ensure_lines(self.data_path(".gitignore"), ("*",))
+            if not os.path.exists(self.data_path(".gitignore")):
+                files.replace(self.data_path(".gitignore"), b"*\n", durable=False)
         if self.config.owns_data_dir:
             profiles.stamp(self.data_path(), self.config.profile)
 
@@ -138,7 +139,8 @@ class Workspace:
     @cached_property
     def stores(self) -> list[Store]:
         stores = self.project.stores()
-        stores += [store for store in self.config.searchable_stores if all(store.root != it.root for it in stores)]
+        passed_over = {*self.config.withheld_stores, *(store.root for store in stores)}
+        stores += [store for store in self.config.inherited_stores if store.root not in passed_over]
         if left_out := self.project.left_out():
             folder = left_out[0][: left_out[0].index(".kin") + 4]
             self.notify(f"A sparse checkout leaves out {folder}. Get it with `git sparse-checkout add {folder}`.")
@@ -205,6 +207,11 @@ class Workspace:
             for (node_id,) in cache.rows("SELECT id FROM nodes GROUP BY id HAVING count(*) > 1 LIMIT 1"):
                 self.notify(f"Two files have the id {node_id}. `kin lint` names them.")
 
+    def mention_withheld_rules(self) -> None:
+        """For an answer that would else pass for all the constraints there are."""
+        for root in self.config.withheld_stores:
+            self.notify(f"Any constraints in {shorten_home(root)} apply too, and are left out until `kin trust`.")
+
     def mention_a_missing_driver(self) -> None:
         """Someone who only reads and edits by hand would first learn of it from a needless conflict."""
         repository = self.project.repository
@@ -245,7 +252,8 @@ class Workspace:
 
     def repository_key(self, store: Store) -> str:
         """What local state about a store's nodes is filed under. Linked worktrees share it."""
-        return self.project.key if store.shared else ""
+        repository = store.repository() if store.read_only else None
+        return shorten_home(repository.main_root) if repository else self.project.key if store.shared else ""
 
     @property
     def own_store(self) -> Store | None:

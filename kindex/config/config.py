@@ -4,10 +4,9 @@ import os
 
 from kindex.config import profiles
 from kindex.config.inheritance import Chain, project_folder_of
-from kindex.config.layers import Layers
+from kindex.config.layers import Flaw, Layers
 from kindex.config.project import Project
-from kindex.config.trust import Requests, decisions
-from vault import files
+from kindex.config.trust import Requests, Trust
 from vault.config_file import read_config
 from vault.errors import KinError, UsageError
 from vault.git import find_repository
@@ -46,20 +45,21 @@ class Config(Layers):
                 f"{self.sources['format']} has format {self['format']}, and this kin reads up to format {FORMAT}.",
                 "Upgrade kin.",
             )
-        self.inherited_stores = inherited_stores(self.parents)
+        self.inherited_stores = inherited_stores(self)
         outside = [store.root for store in self.inherited_stores if not is_inside(store.root, project.top)]
-        own_choice = self.sources.get("profile") == user_file
-        self.requests = Requests("" if own_choice else self["profile"], outside)
-        self.granted, self.refused = decisions(user_file, project.key) if any(self.requests) else (Requests(),) * 2
-        wished = self["profile"] if own_choice or self.granted.profile == self["profile"] else ""
-        self.profile, self.profile_source = profiles.choose(self, project, profile, wished)
+        self.requests = Requests("" if self.sources.get("profile") == user_file else self["profile"], outside)
+        self.trust = Trust(user_file, project)
+        self.profile, self.profile_source = profiles.choose(
+            self, project, profile, self.trust.profile_for(self.requests.profile)
+        )
         self.vault_key = f"profiles.{self.profile}.vault" if self.profile else "vault"
-        self.vault = profiles.folder_named(self, self.values.get(self.vault_key, ""))
+        self.vault = profiles.vault_of(self, self.profile)
         own_folder = profiles.data_dir_of(self, self.profile)
         self.data_dir = os.path.realpath(os.path.expanduser(data_dir)) if data_dir else own_folder
         # A folder that was only named for one command does not become the profile's.
         self.owns_data_dir = self.data_dir == own_folder
-        profiles.require_own(self.data_dir, self.profile)
+        if self.profile or not self.owns_data_dir:
+            profiles.require_own(self, self.data_dir, self.profile)
 
     @property
     def project_name(self) -> str:
@@ -67,27 +67,29 @@ class Config(Layers):
         return "" if self.sources.get("name") == self.user_file else str(self["name"])
 
     @property
-    def searchable_stores(self) -> list[Store]:
-        """Those that it inherits."""
-        withheld = set(self.requests.stores) - set(self.granted.stores)
-        return [store for store in self.inherited_stores if store.root not in withheld]
+    def withheld_stores(self) -> list[str]:
+        """The inherited ones that are not searched. Their constraints apply all the same."""
+        return [root for root in self.requests.stores if root not in self.trust.stores]
 
     @property
     def awaiting_trust(self) -> Requests:
         """What the project asks for that would make a difference, and that the user has not decided."""
-        decided = (self.granted, self.refused)
-        is_open = self.requests.profile not in (self.profile, *(side.profile for side in decided))
-        stores = [root for root in self.requests.stores if not any(root in side.stores for side in decided)]
+        is_open = self.requests.profile not in (self.profile, *self.trust.refused)
+        stores = [root for root in self.withheld_stores if root not in self.trust.refused]
         return Requests(self.requests.profile * (is_open and self.profile_source not in ("flag", "env")), stores)
 
 
-def inherited_stores(parents: list[str]) -> list[Store]:
-    """The nearest first."""
+def inherited_stores(settings: Layers) -> list[Store]:
+    """The nearest first. One that cannot be used becomes a flaw of the settings."""
     stores = []
-    for folder in filter(None, map(project_folder_of, reversed(parents))):
+    for parent in reversed(settings.parents):
+        folder = project_folder_of(parent)
         root = os.path.join(folder, NODES_FOLDER)
-        if os.path.isdir(root):
+        if folder and os.path.realpath(root) != root:
+            message = f"{root} is a symbolic link, and kin follows none in a project. Put the real folder there."
+            settings.flaws.append(Flaw(parent, 1, message, is_fault=False, hides_policy=True))
+        elif folder and os.path.isdir(root):
             repository = find_repository(folder)
             prefix = os.path.relpath(root, repository.root if repository else folder) + "/"
-            stores.append(Store("repository", files.require_real(root), prefix, read_only=True))
+            stores.append(Store("repository", root, prefix, read_only=True))
     return stores

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from kindex.config.project import config_file_in
 from vault.config_file import UnreadableConfig
-from vault.git import folders_upward
+from vault.git import find_repository, folders_upward
 from vault.names import split_commas
 from vault.node import Header
+from vault.store import is_inside
 
 MOST_LEVELS = 5
 # Gives a config's values, or None if there is no such file. It may read a commit and not the disk.
@@ -41,7 +42,7 @@ class Chain:
         self._seen: set[str] = set()
         for file in own_files:
             self._add(file, [])
-        if not any(layer.values.get("inherits") for layer in self.layers):
+        if not any(_parents_in(layer.values) for layer in self.layers):
             own, self.layers = self.layers, []
             self._add_the_one_above(top, [])
             self.layers += own
@@ -57,9 +58,9 @@ class Chain:
             return True
         if values is None:
             return False
-        parents = values.get("inherits", "")
-        for parent in split_commas(parents) if isinstance(parents, str) else parents:
-            if fault := isinstance(parent, str) and self._add_parent(parent, [*heirs, file]):
+        parents = _parents_in(values)
+        for parent in parents:
+            if fault := self._add_parent(parent, [*heirs, file]):
                 self.breaks.append(Break(file, 0, fault))
         if not parents and file not in self._own and (folder := project_folder_of(file)):
             self._add_the_one_above(folder, [*heirs, file])
@@ -74,6 +75,7 @@ class Chain:
         # kindex counts from the config's own folder, and its manual from the project's.
         bases = dict.fromkeys(filter(None, (os.path.dirname(heirs[-1]), project_folder_of(heirs[-1]))))
         places = [os.path.realpath(os.path.join(base, os.path.expanduser(written))) for base in bases]
+        places = [*places, *filter(None, (_beside_the_main_worktree(base, written) for base in bases))]
         files = [file for place in places for file in _configs_at(place)]
         for file in (file for file in files if file not in heirs):
             if self._add(file, heirs):
@@ -82,17 +84,37 @@ class Chain:
             return f"`inherits` makes a cycle: {' → '.join([*heirs[heirs.index(loop) :], loop])}. Take one of them out."
         return (
             f"It inherits '{written}', and there is no .kin/config or NAME.kin file there ({places[-1]}). "
-            "Put it there, or take it out of `inherits`."
+            "Clone it or check out its submodule, or take it out of `inherits`."
         )
 
     def _add_the_one_above(self, folder: str, heirs: list[str]) -> None:
         for above in folders_upward(folder)[1:]:
             marker = os.path.join(above, ".kin")
             # A stranger's folder in a shared parent must not count.
-            if os.path.lexists(marker) and os.lstat(marker).st_uid == os.getuid():
+            if os.path.lexists(marker) and os.lstat(marker).st_uid == os.getuid() and not _are_worktrees(above, folder):
                 file = os.path.realpath(config_file_in(above))
                 if file in heirs or file in self._own or self._add(file, heirs):
                     return
+
+
+def _parents_in(values: Header) -> list[str]:
+    listed = values.get("inherits", "")
+    named = split_commas(listed) if isinstance(listed, str) else listed
+    return [name.replace("\0", "") for name in named if isinstance(name, str) and name not in ("", "null", "~")]
+
+
+def _beside_the_main_worktree(base: str, written: str) -> str:
+    """A linked worktree may lie anywhere, and a sibling lies beside the repository itself."""
+    if not (repository := find_repository(base)) or repository.main_root == repository.root:
+        return ""
+    place = os.path.realpath(os.path.join(repository.main_root, os.path.relpath(base, repository.root), written))
+    return "" if is_inside(place, repository.main_root) else place
+
+
+def _are_worktrees(first: str, second: str) -> bool:
+    """Two of one repository, as when one is kept inside the other."""
+    one, other = find_repository(first), find_repository(second)
+    return one is not None and other is not None and one != other and one.common_dir == other.common_dir
 
 
 def _configs_at(place: str) -> list[str]:

@@ -114,7 +114,8 @@ class Layers:
         if unite and isinstance(earlier, list) and isinstance(value, list):
             value = earlier + [item for item in value if item not in earlier]
         else:
-            self._forget(key)
+            for replaced in [key, *(inner for inner in self.values if inner.startswith(f"{key}."))]:
+                self._forget(replaced)
         self.values[key] = value
         self.origins[key].append(path)
 

@@ -5,7 +5,7 @@ import os
 from kindex.config.layers import Layers
 from kindex.config.project import Project
 from vault import files
-from vault.errors import UsageError, did_you_mean
+from vault.errors import KinError, UsageError, did_you_mean
 from vault.store import is_inside
 
 _STAMP = "profile"
@@ -19,6 +19,10 @@ def folder_named(settings: Layers, path: str) -> str:
 def data_dir_of(settings: Layers, profile: str) -> str:
     own = settings.values.get(f"profiles.{profile}.data_dir") or f"~/.kindex-{profile}"
     return folder_named(settings, own if profile else settings["data_dir"])
+
+
+def vault_of(settings: Layers, profile: str) -> str:
+    return folder_named(settings, settings.values.get(f"profiles.{profile}.vault" if profile else "vault", ""))
 
 
 def roots_of(settings: Layers, profile: str) -> list[str]:
@@ -56,9 +60,26 @@ def stamp(data_dir: str, profile: str) -> None:
         files.replace(os.path.join(data_dir, _STAMP), f"{profile}\n".encode(), 0o600)
 
 
-def require_own(data_dir: str, profile: str) -> None:
-    if profile and (owner := stamp_of(data_dir)) not in ("", profile):
+def require_own(settings: Layers, data_dir: str, profile: str) -> None:
+    """By its stamp or, before its first use, by the config."""
+    owners = (
+        [stamp_of(data_dir)]
+        if stamp_of(data_dir)
+        else [it for it in settings["profiles"] if data_dir_of(settings, it) == data_dir]
+    )
+    if owners and profile not in owners:
         raise UsageError(
-            f"{data_dir} belongs to the profile '{owner}', and this is '{profile}'.",
-            f"Use --profile {owner}, or another data folder. If you renamed the profile, delete {data_dir}/{_STAMP}.",
+            f"{data_dir} belongs to the profile '{owners[0]}', and this is "
+            + (f"'{profile}'." if profile else "none."),
+            f"Use --profile {owners[0]}, or another data folder. If you renamed the profile, delete {data_dir}/{_STAMP}.",
         )
+
+
+def require_apart(settings: Layers, folder: str, profile: str) -> None:
+    """A data folder or a vault must not hold, or lie in, another profile's."""
+    for other in (other for other in settings["profiles"] if other != profile):
+        for theirs in filter(None, (data_dir_of(settings, other), vault_of(settings, other))):
+            if is_inside(folder, theirs) or is_inside(theirs, folder):
+                raise KinError(
+                    f"{folder} overlaps {theirs}, which the profile '{other}' uses.", "Choose another folder."
+                )

@@ -59,7 +59,7 @@ def look_back(workspace: Workspace, at: str) -> None:
     for store in stores:
         log = log_of(workspace, store)
         if log and (commit := moment.commit_in(log.repository)):
-            then = store._replace(read_only=True, as_of=local_stamp(moment.time)[:10])
+            then = store._replace(as_of=local_stamp(moment.time)[:10])
             if not moment.commit and store == workspace.own_store:
                 workspace.notify(f"This is commit {commit[:12]}, where the branch stood at {local_stamp(moment.time)}.")
             caches.append(PastCache(then, workspace.cache_folder(), ".past", log, commit))

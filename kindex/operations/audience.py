@@ -120,6 +120,7 @@ def _share(changes: Changeset, record: Record, editor: NodeEditor) -> None:
         if (
             link.named
             and link.named != record
+            and not link.named.store.read_only
             and link.edge.declared
             and (link.edge.incoming or not link.named.store.shared)
         ):

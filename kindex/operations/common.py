@@ -9,6 +9,7 @@ from kindex.graph.selection import Scope
 from kindex.operations.declaration import Param, ShowPath
 from kindex.workspace import Workspace
 from vault.names import split_tags
+from vault.store import NODES_FOLDER
 
 NodeName = Annotated[str, Param("The node's id, the start of its id, its title, an alias, or its file.", "argument")]
 TagFilter = Annotated[Sequence[str], Param("Only nodes with all of these tags.", split=split_tags)]
@@ -28,6 +29,8 @@ class Summary(TypedDict):
     weight: float
     date: str
     conflicted: bool
+    # The folder of the project that it is inherited from. Empty for one's own.
+    inherited_from: str
     file: str
 
 
@@ -50,6 +53,7 @@ def summarise(record: Record) -> Summary:
         "weight": record.weight,
         "date": record.date,
         "conflicted": record.conflicted,
+        "inherited_from": record.store.root.removesuffix(f"/{NODES_FOLDER}") * record.store.read_only,
         "file": record.file,
     }
 
@@ -57,6 +61,7 @@ def summarise(record: Record) -> Summary:
 def headline(summary: Summary) -> str:
     marks = [summary["id"], summary["date"], summary["audience"]]
     marks += [summary["status"]] * (summary["status"] != "active") + ["CONFLICTED"] * summary["conflicted"]
+    marks += [f"from {os.path.basename(summary['inherited_from'])}"] * bool(summary["inherited_from"])
     return f"[{summary['type']}] {summary['title']} ({', '.join(marks)})"
 
 

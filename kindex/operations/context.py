@@ -85,6 +85,7 @@ def context(
         budget = max_tokens or TIERS["abridged"].tokens
         level = next((name for name, tier in TIERS.items() if tier.tokens <= budget), "index")
     sections, beyond = _gather(workspace, topic, depth, Selection(scope=graph, project=workspace.project.key))
+    workspace.mention_withheld_rules()
     frame = 0 if format == "raw" else tokens_in(quoting.as_data(""))
     # The command line ends the text with a line break, which counts too.
     lines, included = _fill(sections, level, budget - frame - 1)

@@ -4,6 +4,7 @@ import os
 from typing import Annotated, TypedDict
 
 from git_hooks import driver_setup
+from kindex.config import profiles
 from kindex.config.project import config_file_in, shorten_home
 from kindex.operations.declaration import Param, ShowPath, operation
 from kindex.workspace import Workspace, lies_in_a_shared_repository
@@ -140,6 +141,7 @@ def _choose_vault(workspace: Workspace, folder: str) -> Initialised:
         raise KinError(f"{folder} is a file.", "Name the folder that holds your notes.")
     if f"{os.sep}.kin{os.sep}" in folder + os.sep:
         raise KinError(f"{folder} is shared through git, and a vault is private.", "Name a folder outside .kin.")
+    profiles.require_apart(workspace.config, folder, workspace.config.profile)
     if not os.path.isdir(folder):
         os.makedirs(folder, mode=0o700)
         workspace.notify(f"{folder} did not exist, and was created empty.")

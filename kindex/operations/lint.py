@@ -62,6 +62,8 @@ def node_findings(workspace: Workspace, scope: Scope) -> list[Finding]:
     # What is inherited from elsewhere is mended there.
     foreign = tuple(f"{root}/" for root in workspace.config.requests.stores)
     shared = [cache for cache in shared if f"{cache.store.root}/" not in foreign]
+    for item in (item for item in findings if item["file"].startswith(foreign) and item["severity"] == "error"):
+        workspace.notify(f"Inherited nodes have errors too: run `kin lint` in {item['file'].rpartition('/.kin/')[0]}.")
     findings = [item for item in findings if not item["file"].startswith(foreign)]
     for cache in shared:
         if log := log_of(workspace, cache.store):

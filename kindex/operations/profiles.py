@@ -5,16 +5,16 @@ import re
 from collections.abc import Sequence
 from typing import Annotated, TypedDict
 
-from kindex.config import profiles, trust
+from kindex.config import profiles
 from kindex.config.config import read_from_disk, user_config_path
 from kindex.config.layers import Layers
 from kindex.config.project import shorten_home
+from kindex.config.trust import Requests, Trust
 from kindex.operations.declaration import Param, ShowPath, operation
 from kindex.workspace import Workspace
 from vault.config_file import set_config_values
 from vault.errors import KinError, UsageError
 from vault.node import Value
-from vault.store import is_inside
 
 
 class Profile(TypedDict):
@@ -41,7 +41,7 @@ def _profile(settings: Layers, name: str) -> Profile:
     return {
         "name": name,
         "data_dir": folder,
-        "vault": profiles.folder_named(settings, settings.values.get(f"profiles.{name}.vault", "")),
+        "vault": profiles.vault_of(settings, name),
         "roots": profiles.roots_of(settings, name),
         "default": name == settings["default_profile"],
         "bytes": sum(os.lstat(file).st_size for file in held if os.path.lexists(file)),
@@ -106,12 +106,16 @@ def profile_create(
         path and os.path.realpath(os.path.expanduser(path))
         for path in (workspace.data_dir or f"~/.kindex-{name}", vault, *roots)
     )
-    profiles.require_own(folder, name)
-    for other in (_profile(settings, other) for other in settings["profiles"]):
-        pairs = ((own, theirs) for own in (folder, notes) for theirs in (other["data_dir"], other["vault"]))
-        shared = [own for own, theirs in pairs if own and theirs and (is_inside(own, theirs) or is_inside(theirs, own))]
-        if shared := shared + [root for root in places if root in other["roots"]]:
-            raise KinError(f"The profile '{other['name']}' uses {shared[0]} already.", "Choose another folder.")
+    profiles.require_own(settings, folder, name)
+    for place in filter(None, (folder, notes)):
+        profiles.require_apart(settings, place, name)
+    if os.path.exists(folder) and not _could_be_a_data_folder(folder):
+        raise KinError(
+            f"{folder} holds other things, and kin would make it private and git-ignored.", "Name a new folder."
+        )
+    for other in settings["profiles"]:
+        if taken := set(places) & set(profiles.roots_of(settings, other)):
+            raise KinError(f"{min(taken)} is a root of the profile '{other}' already.", "Choose another.")
     own: dict[str, Value] = {"data_dir": shorten_home(folder), "vault": shorten_home(notes)}
     own["roots"] = [shorten_home(root) for root in places]
     values: dict[tuple[str, ...], Value] = {("profiles", name, key): value for key, value in own.items() if value}
@@ -128,6 +132,11 @@ def profile_create(
             f"Your vault is no part of it: `kin init --profile {name} --vault {settings['vault']}` adds it."
         )
     return _profile(settings, name)
+
+
+def _could_be_a_data_folder(folder: str) -> bool:
+    held = set(os.listdir(folder)) if os.path.isdir(folder) else {"a file"}
+    return not held or bool(held & {"state.db", "kindex.db", "conv.db", "voices"}) or {"cache", ".gitignore"} <= held
 
 
 class Trusted(TypedDict):
@@ -148,7 +157,9 @@ def _render_trusted(result: Trusted, _: ShowPath) -> str:
 
 @operation(_render_trusted, "changes", locked=False)
 def trust_project(
-    workspace: Workspace, *, revoke: Annotated[bool, Param("Refuse it, and stop being asked.")] = False
+    workspace: Workspace,
+    *,
+    revoke: Annotated[bool, Param("Withdraw all that it was allowed, and stop being asked.")] = False,
 ) -> Trusted:
     """Let this project choose its profile, and search the nodes that it inherits from outside itself.
 
@@ -158,14 +169,18 @@ def trust_project(
     settings = _own_settings(workspace)
     if not (project := workspace.project.key):
         raise KinError("This folder is in no project.", "Run this in the repository that you mean.")
+    trust = Trust(settings.user_file, workspace.project)
     if revoke:
-        # First, in case what was granted is what stops the config from loading.
-        trust.decide(settings.user_file, project, trust.Requests(), is_trusted=False)
-    requests = workspace.config.requests
-    if not revoke and requests.profile and requests.profile not in settings["profiles"]:
-        raise KinError(
-            f"This project asks for the profile '{requests.profile}', and you have none of that name.",
-            "Make it with `kin profile create` first.",
-        )
-    trust.decide(settings.user_file, project, requests, is_trusted=not revoke)
+        trust.revoke(Requests())  # First, in case what was allowed is what stops the config from loading.
+        trust.revoke(requests := workspace.config.requests)
+    else:
+        requests = workspace.config.requests
+        for flaw in (flaw for flaw in workspace.config.flaws if flaw.is_error):
+            raise KinError(str(flaw), "Until that is mended, kin cannot tell what the project asks for.")
+        if requests.profile and requests.profile not in settings["profiles"]:
+            raise KinError(
+                f"This project asks for the profile '{requests.profile}', and you have none of that name.",
+                "Make it with `kin profile create` first.",
+            )
+        trust.grant(requests)
     return {"project": project, "trusted": not revoke, "profile": requests.profile, "stores": list(requests.stores)}

@@ -113,6 +113,7 @@ def status(
         if node_type:
             counts["types"] = {node_type: counts["types"].get(node_type, 0)}
         return counts
+    workspace.mention_withheld_rules()
     types = [node_type] if node_type else OPERATIONAL_TYPES
     selection = Selection(types=types, people=people(workspace, mine), scope=graph, project=workspace.project.key)
     rules: dict[str, list[Rule]] = {name: [] for name in (*types, *OPERATIONAL_TYPES)}

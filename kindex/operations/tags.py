@@ -1,5 +1,6 @@
 """kin tag."""
 
+import shlex
 from collections.abc import Sequence
 from typing import Annotated, Literal, TypedDict
 
@@ -87,9 +88,11 @@ def _find(workspace: Workspace, name: str, *statuses: str) -> Record:
         if found:
             return found[0]
     if name and named:
-        raise KinError(f"The tag '{name}' is {named[0].status}.", f"`kin tag resume {name}` makes it active again.")
+        raise KinError(
+            f"The tag '{name}' is {named[0].status}.", f"`kin tag resume {shlex.quote(name)}` makes it active again."
+        )
     cause = f"This project has no tag '{name}'." if name else f"This project has no {' or '.join(statuses[:2])} tag."
-    raise KinError(cause, "`kin tag list` lists them, and `kin tag start NAME` starts one.")
+    raise KinError(cause, "`kin tag list --project` lists them, and `kin tag start NAME` starts one.")
 
 
 def _saved(changes: Changeset, editor: NodeEditor) -> Tag:
@@ -118,7 +121,9 @@ def tag_start(
         raise UsageError("The tag has no name.", "Give it one, such as auth-refactor.")
     for tag in session_tags(workspace):
         if fold(tag.title) == fold(name) and tag.status in ("active", "paused"):
-            raise KinError(f"The tag '{name}' is {tag.status} already.", f"Go on with `kin tag resume {name}`.")
+            raise KinError(
+                f"The tag '{name}' is {tag.status} already.", f"Go on with `kin tag resume {shlex.quote(name)}`."
+            )
     fields: Header = {"type": "session", "title": name, "audience": "private", "project": workspace.project.key}
     fields |= {"focus": one_line(focus), "intent": description, "remaining": [*unique(remaining)]}
     changes = Changeset(workspace, "tag start")

@@ -82,6 +82,7 @@ def why(
         _governing(record, reasons[record]) for record in sorted(reasons, key=lambda it: (it not in by_name, it.title))
     ]
     found.sort(key=lambda node: ((*_FIRST, node["type"]).index(node["type"]), node["action"] != "block"))
+    workspace.mention_withheld_rules()
     if general := count_without_paths(graph, Selection(types=["constraint"], project=project.key)):
         workspace.notify(
             f"`kin status --type constraint` also has {general:,} that name no paths, and so hold everywhere."

@@ -52,11 +52,12 @@ def in_tree(workspace: Workspace, repository: Repository, tree: str, paths: Sequ
         settings = Layers(user_file, read_from_disk(user_file) or {})
         settings.take_project(Chain(own, repository.root, reader.read))
         standing.policies.append(WorkPolicy.of(settings["work_policy"]))
+        inherited = inherited_stores(settings)
         standing.faults.extend(_config_faults(settings, repository.root))
         standing.config_files.extend(_from_top(file, repository.root) for file in (*own, *settings.parents))
         for folder in projects:
             folders[reader.store(folder)].append(folder)
-        for store in inherited_stores(settings.parents):
+        for store in inherited:
             is_own = store.repository() == repository
             folders[reader.store(store.prefix.removesuffix(f"{NODES_FOLDER}/")) if is_own else store] += projects[
                 -1:

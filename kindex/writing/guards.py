@@ -85,7 +85,9 @@ def require_shareable(workspace: Workspace, editor: NodeEditor, origin: Origin |
         *_new_links(workspace.graph, editor, origin),
         *_private_names(workspace.graph, added, old_text),
     ):
-        if not record.store.shared and record.id not in being_shared:
+        if (
+            not record.store.shared or (record.store.read_only and record.audience == "private")
+        ) and record.id not in being_shared:
             raise KinError(
                 f"This node would be shared, and {words} names your private node '{record.title}' ({record.id}).",
                 f"{_WAY_OUT} `kin link` joins the two privately, and `kin set-audience` shares the other.",

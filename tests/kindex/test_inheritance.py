@@ -56,8 +56,10 @@ def test_inherited_policy_and_constraints_apply_at_once(team, platform):
 def test_inherited_nodes_are_searched_only_after_trust_and_are_read_only(repo, platform):
     outcome = repo.kin("search", "json")
     assert "Nothing matches" in outcome.out and "kin trust" in outcome.err
+    assert "apply too" in repo.kin("why", "src/app.py").err
     assert str(platform.root) in repo.kin("trust").out
     assert repo.titles("search", "json") == ["Services log as JSON"]
+    assert "from platform)" in repo.kin("search", "json").out
     assert "inherited from" in repo.kin("edit", "Services log as JSON", "--append", "x", status=1).err
     platform.node("broken.md", "---\ntype: nonsense\n---\n")
     assert repo.json("lint") == []
@@ -157,6 +159,11 @@ def test_the_order_in_which_a_profile_is_chosen(repo, profiles, monkeypatch, tmp
     assert (which(repo), which(repo, "--profile", "flagged")) == (("variable", "env"), ("flagged", "flag"))
     monkeypatch.delenv("KIN_PROFILE")
     repo.kin("config", "set", "profile", "personal")
+    assert which(repo) == ("client", "project") and "profile 'personal'" in repo.kin("list").err
+    append(repo, "broken: [")
+    assert which(repo) == ("client", "project")
+    repo.kin("trust", status=1)
+    repo.kin("trust", "--revoke")
     assert which(repo) == ("work", "roots")
 
 
@@ -183,7 +190,9 @@ def test_the_stamp_guard(repo, home, profiles):
     for name in ("work", "client"):
         repo.kin("list", "--profile", name, "--data-dir", "~/scratch")
     assert "belongs to" in home.kin("profile", "create", "again", "--data-dir", "~/.kindex-work", status=2).err
-    assert "uses" in home.kin("profile", "create", "again", "--data-dir", "~/.kindex-flagged", status=1).err
+    for command in (("list", "--data-dir", "~/.kindex-flagged"), ("init", "--vault", "~/.kindex-flagged/vault")):
+        assert "profile 'flagged'" in repo.kin(*command, status=None).err
+    assert "other things" in home.kin("profile", "create", "again", "--data-dir", repo.root, status=1).err
     assert "already" in home.kin("profile", "create", "work", status=1).err
     assert [profile["name"] for profile in home.json("profile") if profile["default"]] == ["personal"]
 
@@ -191,3 +200,36 @@ def test_the_stamp_guard(repo, home, profiles):
 def test_a_default_profile_that_would_strand_the_old_data_is_warned_of(home):
     home.add("From before profiles")
     assert "No command reaches ~/.kindex" in home.kin("profile", "create", "work", "--default").err
+
+
+def test_a_worktree_finds_the_sibling_and_does_not_inherit_from_its_own_repository(repo, platform):
+    repo.add("Our own")
+    repo.kin("trust")
+    repo.commit()
+    repo.git("worktree", "add", "-q", ".worktrees/topic")
+    linked = Place(repo.root / ".worktrees/topic")
+    assert sorted(linked.titles("list")) == ["Our own", "Services log as JSON"]
+    linked.write(".kin/config", "format: 1\ninherits: ~\n")
+    assert (linked.titles("list"), linked.kin("list").err) == (["Our own"], "")
+
+
+def test_each_project_of_a_monorepo_keeps_its_trust(repo, platform, profiles):
+    repo.write("a/.kin/config", "profile: client\n")
+    repo.write("b/.kin/config", "profile: flagged\n")
+    places = [Place(repo.root / name) for name in "ab"]
+    for place in places:
+        place.kin("trust")
+    assert [which(place)[0] for place in (*places, repo)] == ["client", "flagged", "work"]
+
+
+def test_inherited_nodes_can_be_linked_and_locked(repo, platform, monkeypatch):
+    repo.kin("trust")
+    platform.node("mine.md", "---\naudience: private\n---\n")
+    assert "private node" in repo.kin("link", repo.add("Ours"), "mine", status=1).err
+    idea = repo.add("An idea", "--audience", "private")
+    repo.kin("link", "Services log as JSON", idea)
+    repo.kin("set-audience", idea, "team")
+    assert len(repo.json("show", idea)["edges_in"]) == 1
+    repo.kin("lock", "Services log as JSON")
+    monkeypatch.setenv("KIN_AGENT_ID", "someone else")
+    assert "locked" in platform.kin("edit", "Services log as JSON", "--append", "x", status=1).err
