@@ -36,3 +36,19 @@
   pass_filenames: false
   always_run: true
   verbose: true
+- id: kin-post-merge
+  name: kin reports on the merge
+  entry: kin git-hook run post-merge
+  language: python
+  stages: [post-merge]
+  pass_filenames: false
+  always_run: true
+  verbose: true
+- id: kin-post-rewrite
+  name: kin reports on the rebase
+  entry: kin git-hook run post-rewrite
+  language: python
+  stages: [post-rewrite]
+  pass_filenames: false
+  always_run: true
+  verbose: true

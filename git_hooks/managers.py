@@ -15,6 +15,7 @@ from vault.node import Plain, Value
 from vault.store import is_inside
 
 _EXECUTABLE = 0o755
+_LEFTHOOKS = b"call_lefthook"
 _SHEBANG = b"#!/bin/sh\n"
 
 
@@ -25,6 +26,7 @@ class Plainly:
         self.repository = repository
         self.folder = folder
         self.is_in_work_tree = is_inside(folder, repository.root) and not is_inside(folder, repository.common_dir)
+        self._program = program
         self.program = None if self.is_in_work_tree else program
 
     @property
@@ -54,7 +56,7 @@ class Plainly:
         if self._is_configured(hook):
             return
         file = self.file(hook)
-        kept = shim.kept_name(_read(file))
+        kept, added = shim.kept_name(_read(file)), shim.added_lines(_read(file))
         if os.path.lexists(file) and not shim.is_whole_hook(_read(file)):
             kept = os.path.basename(file) + shim.KEPT_SUFFIX
             if os.path.lexists(os.path.join(self.folder, kept)) and _read(file + shim.KEPT_SUFFIX) != _read(file):
@@ -63,13 +65,18 @@ class Plainly:
                     "Join the two, or delete one.",
                 )
             os.replace(file, os.path.join(self.folder, kept))
-        _write(file, shim.whole_hook(hook, self.program, kept))
+        _write(file, shim.whole_hook(hook, self.program, kept) + added)
 
     def uninstall(self, hook: str) -> None:
         for file in (os.path.join(self.folder, hook + suffix) for suffix in ("", ".legacy")):
             if shim.is_whole_hook(data := _read(file)):
                 kept = os.path.join(self.folder, shim.kept_name(data))
-                if shim.kept_name(data) and os.path.lexists(kept):
+                has_earlier, added = shim.kept_name(data) and os.path.lexists(kept), shim.added_lines(data)
+                if added.strip() and has_earlier:
+                    raise KinError(f"{file} has lines of yours at its end.", f"Move them to {kept}, then try again.")
+                if added.strip():
+                    _write(file, _SHEBANG + added)
+                elif has_earlier:
                     os.replace(kept, file)
                 else:
                     os.unlink(file)
@@ -77,11 +84,23 @@ class Plainly:
     def finish(self) -> None:
         """After every hook is installed."""
 
+    def of(self, hook: str) -> "Plainly":
+        """Whichever looks after this hook. A manager need not own them all."""
+        return self
+
+    def _plainly(self) -> "Plainly":
+        return Plainly(self.repository, self.folder, self._program)
+
 
 class Husky(Plainly):
     """It runs the shell script of each hook's name in `.husky`. Since version 9, git starts wrappers in `.husky/_`."""
 
     name = "husky"
+
+    def of(self, hook: str) -> Plainly:
+        data = _read(self.file(hook))
+        is_shell = not data.startswith(b"#!") or re.match(rb"#!.*\b(ba|da|z)?sh\b", data)
+        return self if self.folder.endswith("/_") or (is_shell and not shim.is_whole_hook(data)) else self._plainly()
 
     def file(self, hook: str) -> str:
         return os.path.join(self.folder.removesuffix("/_"), hook)
@@ -113,6 +132,24 @@ class Lefthook(Plainly):
     name = "lefthook"
     _SCRIPT = "kindex.sh"
 
+    def of(self, hook: str) -> Plainly:
+        """It would put aside a hook that is not its own."""
+        file = os.path.join(self.folder, hook)
+        return self if not os.path.lexists(file) or _LEFTHOOKS in _read(file) else self._plainly()
+
+    def _setting(self, *keys: str) -> Value:
+        """From the local config, or else the team's."""
+        team = (
+            os.path.join(self.repository.root, f"{dot}lefthook.{kind}") for dot in ("", ".") for kind in ("yml", "yaml")
+        )
+        for file in (file for file in (self.config, *team) if file.endswith((".yml", ".yaml"))):
+            value: Value = parse_config(_read(file).decode(errors="replace"), file)
+            for key in keys:
+                value = value.get(key, "") if isinstance(value, dict) else ""
+            if value:
+                return value
+        return ""
+
     @property
     def config(self) -> str:
         names = [f"{dot}lefthook-local.{kind}" for dot in ("", ".") for kind in ("yml", "yaml", "json", "toml")]
@@ -120,17 +157,19 @@ class Lefthook(Plainly):
         return files.require_real(os.path.join(self.repository.root, (found or names)[0]))
 
     def file(self, hook: str) -> str:
-        return files.require_real(os.path.join(self.repository.root, ".lefthook-local", hook, self._SCRIPT))
+        folder = os.path.join(self.repository.root, str(self._setting("source_dir_local") or ".lefthook-local"))
+        if not is_inside(file := os.path.normpath(os.path.join(folder, hook, self._SCRIPT)), self.repository.root):
+            raise KinError("lefthook's source_dir_local is outside the repository.", "Name a folder in it.")
+        return files.require_real(file)
 
     def _keys(self, hook: str) -> tuple[str, ...]:
         return hook, "scripts", self._SCRIPT
 
     def obstacle(self, hook: str) -> str:
-        section: Value = parse_config(_read(self.config).decode(errors="replace"), self.config)
-        for key in self._keys(hook):
-            section = section.get(key, "") if isinstance(section, dict) else ""
-        if not section or not shim.is_whole_hook(_read(self.file(hook))):
+        if not self._setting(*self._keys(hook)) or not shim.is_whole_hook(_read(self.file(hook))):
             return "it is not installed"
+        if self._setting(hook, "skip") == "true" or self._setting(hook, "only"):
+            return f"lefthook's config has `skip` or `only` for all of {hook}; put that on your own commands"
         own = os.path.join(self.folder, hook)
         return (
             _not_runnable(own) if b"lefthook" in _read(own) else "lefthook has not taken it up; run `lefthook install`"
@@ -164,9 +203,9 @@ def manager_of(repository: Repository, program: str) -> Plainly:
     )
     if os.path.exists(folder) and not os.path.isdir(folder):
         raise KinError(f"core.hooksPath is {folder}, so git runs no hooks here.", "Unset it, or name a folder.")
-    if folder.removesuffix("/_").endswith("/.husky"):
+    if folder.removesuffix("/_").endswith("/.husky") or b"HUSKY" in _read(os.path.join(folder, "h")):
         return Husky(repository, folder, program)
-    is_lefthooks = any(b"call_lefthook" in _read(os.path.join(folder, hook)) for hook in shim.HOOKS)
+    is_lefthooks = any(_LEFTHOOKS in _read(os.path.join(folder, hook)) for hook in shim.HOOKS)
     return (Lefthook if is_lefthooks else Plainly)(repository, folder, program)
 
 

@@ -70,7 +70,7 @@ def check_rules(rules: Sequence[Rule], occasion: Occasion) -> Iterator[Violation
 
 
 def _needs_a_person(rule: Rule, occasion: Occasion) -> bool:
-    return not rule.forbid and (not rule.require_change or occasion.is_everything)
+    return not occasion.change or (not rule.forbid and (not rule.require_change or occasion.is_everything))
 
 
 def _can_be_acknowledged(rule: Rule, occasion: Occasion) -> bool:

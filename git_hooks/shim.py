@@ -15,6 +15,7 @@ KEPT_SUFFIX = ".before-kindex"
 _BEGIN, _END = "# >>> kindex: `kin git-hook uninstall` removes this\n", "# <<< kindex\n"
 _BLOCK = re.compile(rf"\n?{re.escape(_BEGIN)}.*?{re.escape(_END)}".encode(), re.DOTALL)
 _WHOLE = "# Written by `kin git-hook install`. `kin git-hook uninstall` puts back what was here.\n"
+_OWN_LINES = "# Lines that you add below this one are kept.\n"
 
 # Hooks tell what to do from their own name, and find their helpers beside it. So the earlier one runs under its old
 # name, in a folder of links that stands beside this one. What it creates there is moved over.
@@ -23,7 +24,9 @@ hooks=$(cd "$(dirname "$0")" && pwd -P) kept={kept}
 if [ -x "$hooks/$kept" ]; then
     earlier=$hooks/$kept
     if mirror=$(mktemp -d "$hooks.XXXXXX" 2>/dev/null); then
+        earlier=$mirror/${{kept%{suffix}}}
         tidy() {{
+            rm -f "$earlier" "$mirror/.gitignore"
             for entry in "$mirror"/* "$mirror"/.[!.]*; do
                 [ -L "$entry" ] || [ ! -e "$entry" ] || mv "$entry" "$hooks/"
             done
@@ -32,8 +35,9 @@ if [ -x "$hooks/$kept" ]; then
         trap tidy EXIT
         trap 'exit 130' HUP INT TERM
         ln -s "$hooks"/* "$hooks"/.[!.]* "$mirror/"
-        earlier=$mirror/${{kept%{suffix}}}
-        ln -sf "$hooks/$kept" "$earlier"
+        rm -f "$earlier" "$mirror/.gitignore" "$mirror/.[!.]*"
+        echo '*' >"$mirror/.gitignore"
+        cp -pP "$hooks/$kept" "$earlier"
     fi
     {feed}"$earlier" "$@" || exit
 fi
@@ -63,11 +67,16 @@ def whole_hook(hook: str, program: str | None, kept: str = "") -> bytes:
     """`kept` is the name that the hook which was there has now."""
     save, feed, run = _parts(hook, program)
     earlier = _RUN_THE_EARLIER_HOOK.format(kept=kept, feed=feed, suffix=KEPT_SUFFIX) if kept else ""
-    return f"#!/bin/sh\n{_WHOLE}{save}{earlier}{run}".encode()
+    return f"#!/bin/sh\n{_WHOLE}{save}{earlier}{run}{_OWN_LINES}".encode()
 
 
 def is_whole_hook(data: bytes) -> bool:
     return _WHOLE.encode() in data
+
+
+def added_lines(data: bytes) -> bytes:
+    """What someone appended to a whole hook."""
+    return data.partition(_OWN_LINES.encode())[2]
 
 
 def kept_name(data: bytes) -> str:

@@ -6,7 +6,10 @@ from typing import Any, NamedTuple
 
 ISSUE_VARIABLES = ("KIN_LINEAR_ID", "LINEAR_ISSUE")
 # With no team configured, these would pass for issues.
-_STANDARDS = ("UTF", "SHA", "ISO", "RFC", "CVE", "CWE", "PEP", "AES", "TLS", "HTTP", "IEEE", "GPT", "MD", "COVID")
+_NO_TEAMS = (
+    "UTF", "SHA", "ISO", "RFC", "CVE", "CWE", "PEP", "AES", "TLS", "HTTP", "IEEE", "GPT", "MD", "COVID", "FIX", "ISSUE",
+    "PATCH", "STEP", "PART", "PHASE", "TRY", "TEST", "NODE", "JAVA", "PR", "RC", "WIP",
+)  # fmt: skip
 
 
 class WorkPolicy(NamedTuple):
@@ -41,7 +44,7 @@ class WorkPolicy(NamedTuple):
 
     def issue_in(self, names: Iterable[str], prose: Iterable[str] = ()) -> str:
         """`names` are variables' values and branches, which are often in lower case. Empty if none has one."""
-        key = re.escape(self.team) if self.team else rf"(?!(?:{'|'.join(_STANDARDS)})-)[A-Z][A-Z0-9]{{1,6}}"
+        key = re.escape(self.team) if self.team else rf"(?!(?:{'|'.join(_NO_TEAMS)})-)[A-Z][A-Z0-9]{{1,4}}"
         issue = rf"({key}-[1-9]\d{{0,8}})(?![^\W_]|\.\d)"
         in_name = rf"(?i)(?<![^\W_]){issue}" if self.team else rf"(?i)(?:^|/){issue}"
         in_prose = in_name if self.team else rf"(?<![\w-]){issue}"

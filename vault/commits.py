@@ -76,12 +76,20 @@ def parents_of(repository: Repository, commit: str) -> list[str]:
     return git_text(repository.root, "rev-parse", f"{commit}^@").split()
 
 
-def main_branches(repository: Repository) -> list[str]:
-    """The names by which this clone knows the branch that work is merged into."""
+def _main_ref(repository: Repository) -> str:
     refs = [f"refs/{'remotes' if '/' in name else 'heads'}/{name}" for name in _MAIN_BRANCHES]
     listed = git_text(repository.root, "for-each-ref", "--format=%(refname) %(symref)", *refs).splitlines()
     known = {line.split()[0]: line.split()[-1] for line in listed}
-    first = next((known[ref] for ref in refs if ref in known), "")
+    return next((known[ref] for ref in refs if ref in known), "")
+
+
+def main_branch_name(repository: Repository) -> str:
+    return _main_ref(repository).rpartition("/")[2]
+
+
+def main_branches(repository: Repository) -> list[str]:
+    """The names by which this clone knows the branch that work is merged into."""
+    first = _main_ref(repository)
     name = first.removeprefix("refs/heads/").removeprefix("refs/remotes/origin/")
     current = branch_of(repository)
     twins = dict.fromkeys([first, f"refs/heads/{name}"] if first else [])

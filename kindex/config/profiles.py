@@ -71,7 +71,7 @@ def require_own(settings: Layers, data_dir: str, profile: str) -> None:
         raise UsageError(
             f"{data_dir} belongs to the profile '{owners[0]}', and this is "
             + (f"'{profile}'." if profile else "none."),
-            f"Use --profile {owners[0]}, or another data folder. If you renamed the profile, delete {data_dir}/{_STAMP}.",
+            f"Use --profile {owners[0]}, or another folder. If you renamed the profile, delete {data_dir}/{_STAMP}.",
         )
 
 

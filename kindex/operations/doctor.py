@@ -7,13 +7,17 @@ from typing import Annotated, NamedTuple, TypedDict
 import apsw
 
 from git_hooks import driver_setup
+from git_hooks.managers import manager_of
+from git_hooks.shim import HOOKS
 from kindex.cache.cache import Cache
 from kindex.operations.common import counted
 from kindex.operations.declaration import Param, ShowPath, operation
 from kindex.operations.init import is_ignored_by_git
 from kindex.operations.lint import node_findings
 from kindex.operations.status import Counts, count_everything
+from kindex.policy.standing import in_work_tree
 from kindex.workspace import Workspace
+from vault.errors import KinError
 from vault.git import git_text
 
 # Everything that the cache holds, in a form that does not depend on the order of indexing.
@@ -75,6 +79,7 @@ def doctor(
             if count := severities.count(severity):
                 message = f"{place} {counted(count, severity)}: see `kin lint --graph {scope}`."
                 (issues if (scope, severity) == ("project", "error") else warnings).append(message)
+    warnings += _unenforced_policy(workspace)
     for flaw in workspace.config.flaws:
         (issues if flaw.is_error else warnings).append(str(flaw))
     return {
@@ -130,6 +135,20 @@ def _git_troubles(workspace: Workspace) -> Iterator[_Trouble]:
         )
     if is_ignored_by_git(repository, nodes):
         yield _Trouble("git ignores .kin/nodes, so nothing is shared. Take it out of your .gitignore.")
+
+
+def _unenforced_policy(workspace: Workspace) -> list[str]:
+    """Only a warning: a team may rely on CI alone, and --fix should not install hooks unasked."""
+    standing, repository = in_work_tree(workspace), workspace.project.repository
+    has_policy = any(policy.tag_at or policy.issue_at for policy in standing.policies)
+    if not repository or not (has_policy or any(rule.applies_at("pre-push") for rule in standing.rules)):
+        return []
+    try:
+        manager = manager_of(repository, "")
+        is_enforced = not any(manager.of(hook).obstacle(hook) for hook in HOOKS)
+    except KinError:
+        is_enforced = False
+    return [] if is_enforced else ["The policy's hooks will not all fire in this clone: see `kin git-hook status`."]
 
 
 def _state_troubles(workspace: Workspace) -> Iterator[_Trouble]:

@@ -46,7 +46,8 @@ def hook_run(
         if hook == "pre-push":
             found = list(_before_push(workspace, repository))
         elif hook.startswith("post-"):
-            found = list(_afterwards(workspace, repository)) if first != "amend" else []
+            is_amend = "amend" in (first, os.environ.get("PRE_COMMIT_REWRITE_COMMAND"))
+            found = [] if is_amend else list(_afterwards(workspace, repository))
         else:
             found = list(_before_commit(workspace, repository, hook, first))
     except KinError as error:
@@ -65,7 +66,7 @@ def _before_commit(workspace: Workspace, repository: Repository, hook: str, mess
         from git_hooks.managers import manager_of
 
         # What a message can settle is left to the hook that sees it, if that one will fire. It prints the warnings too.
-        is_followed = not manager_of(repository, "").obstacle("commit-msg")
+        is_followed = not manager_of(repository, "").of("commit-msg").obstacle("commit-msg")
         found = list(PendingCommit(workspace, repository).check(None if is_followed else ""))
         is_final = not is_followed or any(violation.severity == "error" for violation in found)
         # Someone who is about to write the message should know what it needs.
@@ -99,7 +100,10 @@ def _before_push(workspace: Workspace, repository: Repository) -> Iterator[Viola
         # A deletion has no commit, and notes are no work.
         if (tip := commits.commit_named(repository, local)) and not remote_ref.startswith("refs/notes/"):
             known = [commit for commit in [remote and commits.commit_named(repository, remote)] if commit]
-            yield from check_push(workspace, Span.of(repository, tip, [*known, "--remotes"]), [local_ref, remote_ref])
+            # What only another branch of the remote has is still new to the main one.
+            is_main = known and remote_ref.rpartition("/")[2] == commits.main_branch_name(repository)
+            span = Span.of(repository, tip, known if is_main else [*known, "--remotes"])
+            yield from check_push(workspace, span, [local_ref, remote_ref])
 
 
 def _afterwards(workspace: Workspace, repository: Repository) -> Iterator[Violation]:

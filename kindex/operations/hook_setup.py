@@ -52,7 +52,8 @@ def _status(manager: Plainly) -> Hooks:
     program = git_text(manager.repository.root, "config", shim.PROGRAM_KEY)
     gone = "" if not program or shutil.which(program) else f"{program} is gone; run `kin git-hook install` again"
     hooks: list[Hook] = [
-        {"name": name, "file": manager.file(name), "obstacle": manager.obstacle(name) or gone} for name in shim.HOOKS
+        {"name": name, "file": manager.of(name).file(name), "obstacle": manager.of(name).obstacle(name) or gone}
+        for name in shim.HOOKS
     ]
     return {"manager": manager.name, "installed": not any(hook["obstacle"] for hook in hooks), "hooks": hooks}
 
@@ -68,12 +69,12 @@ def hook_install(workspace: Workspace, *, repo_path: RepoPath = "") -> Hooks:
     repository = manager.repository
     run_git(repository.root, "config", "--local", shim.PROGRAM_KEY, driver_setup.program())
     for hook in shim.HOOKS:
-        manager.install(hook)
+        manager.of(hook).install(hook)
     manager.finish()
     if isinstance(manager, Lefthook):
         workspace.notify("Its local config belongs to this worktree. Install again in any other, or commit it.")
     elif manager.is_in_work_tree or isinstance(manager, Husky):
-        workspace.notify("These files are in the work tree. Commit them, and other worktrees and clones get them too.")
+        workspace.notify("These files are in the work tree. Commit them, so that other worktrees and clones have them.")
     elif not is_inside(manager.folder, repository.common_dir):
         workspace.notify(
             f"Every repository that uses {manager.folder} runs them now. Without a policy, they let all through."

@@ -1,5 +1,6 @@
 """kin policy."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, Literal, TypedDict
@@ -15,7 +16,6 @@ from kindex.policy.standing import in_work_tree, private_rules
 from kindex.workspace import Workspace
 from vault import commits
 from vault.errors import KinError, UsageError, did_you_mean
-from vault.git import Repository
 from vault.names import fold
 
 _ADVISORY = ("manual", "agent-start")
@@ -111,8 +111,12 @@ def policy_check(
 
         if not repository:
             raise KinError(f"{workspace.project.start} is not in a git repository.", "Run this in one.")
-        base, tip = _ends(repository, revisions)
-        found = check_range(workspace, repository, base, tip, "pre-push" if event == "pre-commit" else event, ack)
+        if event not in ("pre-commit", "pre-push"):
+            raise UsageError(f"A range is checked as a push is, and not for '{event}'.", "Leave out --event.")
+        base, tip = _ends(revisions)
+        branch = tip if tip != "HEAD" else os.environ.get("GITHUB_HEAD_REF") or commits.branch_of(repository)
+        ends = commits.required_commit(repository, base), commits.required_commit(repository, tip)
+        found = check_range(workspace, repository, *ends, branch, ack)
         return verdict_of(revisions, found, format)
     if repository and event == "pre-commit":
         return verdict_of(event, PendingCommit(workspace, repository).check(message, ack), format)
@@ -125,11 +129,11 @@ def policy_check(
     )
 
 
-def _ends(repository: Repository, revisions: str) -> tuple[str, str]:
+def _ends(revisions: str) -> tuple[str, str]:
     first, *rest = re.split(r"\.{2,3}", revisions.strip(), maxsplit=1)
     if not first:
         raise UsageError("The range has no base.", "Give BASE..TIP, such as origin/main..HEAD.")
-    return commits.required_commit(repository, first), commits.required_commit(repository, "".join(rest) or "HEAD")
+    return first, "".join(rest) or "HEAD"
 
 
 def _at_event(

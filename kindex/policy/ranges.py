@@ -9,10 +9,9 @@ from git_hooks.leaks import find_leak
 from git_hooks.messages import acks_in
 from git_hooks.rules import Occasion, Rule, check_rules
 from git_hooks.violations import Violation
-from git_hooks.work_policy import WorkPolicy
 from kindex.history.commit_log import log_of
 from kindex.history.merge_audit import audit_merge
-from kindex.policy.commits import check_kin_files, is_repair, with_way_to_repair
+from kindex.policy.commits import check_kin_files, is_repair, paths_of, with_way_to_repair
 from kindex.policy.needs import Evidence, check_recorded
 from kindex.policy.standing import Standing, cache_in, in_tree, private_rules
 from kindex.workspace import Workspace
@@ -44,7 +43,7 @@ class Span(NamedTuple):
 
 
 def check_range(
-    workspace: Workspace, repository: Repository, base: str, tip: str, event: str, acks: Sequence[str]
+    workspace: Workspace, repository: Repository, base: str, tip: str, branch: str, acks: Sequence[str]
 ) -> Iterator[Violation]:
     """By the policy and the rules at `base`, so that a branch cannot loosen what it is judged by."""
     span = Span.of(repository, tip, [base])
@@ -55,28 +54,22 @@ def check_range(
     if span.messages:
         change = Change(repository, span.starts, tip)
         standing = in_tree(workspace, repository, base, change.paths)
-        yield from _check(workspace, span, change, standing, Occasion(event, change, _acks(span, acks), change.paths))
-        if event == "pre-push":
-            # No commit need record a tag that only a push asks for, but an issue can be named in any.
-            policies = [
-                policy._replace(tag_at=frozenset())
-                for policy in standing.policies
-                if not policy.needs_issue("pre-commit")
-            ]
-            branches = [os.environ.get("GITHUB_HEAD_REF") or commits.branch_of(repository)]
-            yield from Evidence(workspace, [it.text for it in span.messages], branches).check(policies, event)
+        occasion = Occasion("pre-push", change, _acks(span, acks), change.paths)
+        yield from _check(workspace, span, change, standing, occasion)
+        # No commit need record a tag that only a push asks for, but an issue can be named in any.
+        policies = [it._replace(tag_at=frozenset()) for it in standing.policies if not it.needs_issue("pre-commit")]
+        yield from Evidence(workspace, [it.text for it in span.messages], [branch]).check(policies, "pre-push")
 
 
 def check_push(
     workspace: Workspace, span: Span, branches: Sequence[str], acks: Sequence[str] = ()
 ) -> Iterator[Violation]:
-    """As CI will, and also by what the commits themselves bring in, from the commit that does."""
+    """By the policy and the rules that the commits build on, and by those that they bring, from then on."""
     repository, starts = span.repository, span.starts if span.messages else [span.tip]
     change = Change(repository, starts, span.tip)
     old, new = (in_tree(workspace, repository, tree, change.paths) for tree in (starts[0], span.tip))
-    texts = [message.text for message in span.messages] or [
-        it.text for it in commits.messages_of(repository, span.tip, [f"{span.tip}^@"])
-    ]
+    # With no new commit, as for a release's tag, there is no work to name an issue for.
+    texts = [message.text for message in span.messages] or None
     if not is_repair(old, new, change):
         yield from Evidence(workspace, texts, branches).check(
             list(dict.fromkeys(old.policies + new.policies)), "pre-push"
@@ -106,8 +99,9 @@ def _check(
         yield from map(with_way_to_repair, standing.faults)
     elif not standing.faults or not is_repair(standing, at_tip, change):
         # With the old policy unknown, the repaired one stands in for it.
-        policies = (at_tip if standing.faults else standing).policies
-        yield from _check_messages(span.messages[is_mended:], policies)
+        yield from _check_messages(
+            workspace, repository, span.messages[is_mended:], at_tip if standing.faults else standing
+        )
         yield from check_rules(standing.rules + (at_tip.rules if standing.faults else []), occasion)
     yield from (fault for fault in at_tip.faults if fault not in standing.faults)
     yield from check_kin_files(workspace, change, standing, at_tip, is_staged=False)
@@ -120,10 +114,18 @@ def _starts_with_repair(workspace: Workspace, span: Span, standing: Standing) ->
     return is_repair(standing, in_tree(workspace, span.repository, first.commit, change.paths), change)
 
 
-def _check_messages(messages: Sequence[commits.Message], policies: Sequence[WorkPolicy]) -> Iterator[Violation]:
+def _check_messages(
+    workspace: Workspace, repository: Repository, messages: Sequence[commits.Message], standing: Standing
+) -> Iterator[Violation]:
+    policies = standing.policies
     # A host writes a merge's message itself.
-    for message in (message for message in messages if len(message.parents) < 2):
-        yield from check_recorded(policies, message.commit, message.text)
+    for commit, _, text in (message for message in messages if len(message.parents) < 2):
+        found = list(check_recorded(policies, commit, text))
+        if found and len(set(policies)) > 1:
+            # In a monorepo, each commit answers only to the projects that it touches.
+            own = in_tree(workspace, repository, standing.tree, paths_of(repository, commit)).policies
+            found = list(check_recorded(own, commit, text))
+        yield from found
 
 
 def _check_history(workspace: Workspace, span: Span, at_tip: Standing) -> Iterator[Violation]:
@@ -175,6 +177,5 @@ def _check_by_what_is_new(
             yield from check_rules(due, occasion._replace(change=since))
         if standing.policies == new.policies != policies:
             policies = standing.policies
-            yield from _check_messages(
-                Span.of(repository, span.tip, [commit, *filter(None, span.starts)]).messages, policies
-            )
+            later = Span.of(repository, span.tip, [commit, *filter(None, span.starts)]).messages
+            yield from _check_messages(workspace, repository, later, standing)

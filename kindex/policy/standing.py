@@ -36,6 +36,8 @@ class Standing(NamedTuple):
     faults: list[Violation]
     stores: list[Store]
     config_files: list[str]
+    # Empty for the work tree.
+    tree: str = ""
 
 
 def in_tree(workspace: Workspace, repository: Repository, tree: str, paths: Sequence[str]) -> Standing:
@@ -43,7 +45,7 @@ def in_tree(workspace: Workspace, repository: Repository, tree: str, paths: Sequ
     reader = _TreeReader(repository, tree)
     start = repository.way_to(workspace.project.start)
     nearest = reader.nearest_projects({path[: path.rfind("/") + 1] for path in paths} or {start})
-    standing = Standing([], [], [], [], [])
+    standing = Standing([], [], [], [], [], tree)
     folders: dict[Store, list[str]] = defaultdict(list)
     user_file = workspace.config.user_file
     for projects in nearest:

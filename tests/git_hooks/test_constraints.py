@@ -204,6 +204,7 @@ def test_a_deploy_is_gated(repo):
     blocking = repo.add("Not on Fridays", "--type", "constraint", "--action", "block", "--trigger", "pre-deploy")
     checkable = repo.add("No debug", *NO_PRINT[:4], "--trigger", "pre-deploy", "--forbid", "^debug = t.{1,3}$")
     repo.add("Tell support", "--type", "constraint", "--trigger", "pre-deploy")
+    assert f"--ack {checkable}" in repo.kin("policy", "check", "--event", "pre-deploy", status=1).err
     repo.commit()
 
     def failing(*flags):
@@ -305,3 +306,11 @@ def test_what_a_merge_or_rebase_left_inconsistent_is_reported(team, command):
     repo.diverge(*(lambda name=name: repo.kin("supersede", old, f"Use {name}") for name in ("Postgres", "SQLite")))
     repo.kin("git-hook", "install")
     assert "is superseded both by" in team.allowed(*command, "other")
+
+
+def test_what_was_pushed_as_work_in_progress_is_still_new_to_main(team):
+    team.agree(rule=NO_PRINT)
+    team.sneak()
+    team.repo.git("push", "-q", "--no-verify", "origin", "HEAD:refs/heads/wip")
+    assert "No printing" in team.refused(*PUSH)
+    team.repo.kin("policy", "check", "--range", "origin/main..HEAD", "--event", "manual", status=2)

@@ -36,7 +36,7 @@ def plain(team):
 
 
 def hooks_path_in_the_work_tree(team):
-    script(team.repo, "tools/hooks/pre-commit", "#!/bin/sh\nexit 0\n")
+    script(team.repo, "tools/hooks/pre-commit", "#!/bin/sh\n! git status --porcelain | grep -F tools/hooks.\n")
     team.repo.git("config", "core.hooksPath", "tools/hooks")
 
 
@@ -73,7 +73,15 @@ def husky(team):
     team.repo.git("config", "core.hooksPath", ".husky/_")
 
 
+def husky_8_with_a_python_hook(team):
+    script(team.repo, ".husky/pre-commit", '#!/bin/sh\n. "$(dirname "$0")/_/husky.sh"\nexit 0\n')
+    script(team.repo, ".husky/commit-msg", f"#!{sys.executable}\nimport sys\n")
+    team.repo.write(".husky/_/husky.sh", "")
+    team.repo.git("config", "core.hooksPath", ".husky")
+
+
 def lefthook(team):
+    script(team.repo, ".git/hooks/pre-push", "#!/bin/sh\ncat >/dev/null\n")
     team.repo.write("lefthook.yml", "pre-commit:\n  commands:\n    own:\n      run: 'true'\n")
     team.repo.write("lefthook-local.yml", "# Mine.\ncolors: false\n")
     team.after = lambda: team.repo.process("lefthook", "install")
@@ -100,7 +108,8 @@ def everything(team, home):
     "set_up",
     [
         plain, hooks_path_in_the_work_tree, hooks_path_of_the_user, hooks_that_end_in_exit_0, split_index,
-        sparse_index_without_kin, hidden_by_an_attribute, husky, lefthook, pre_commit_framework,
+        sparse_index_without_kin, hidden_by_an_attribute, husky, husky_8_with_a_python_hook,
+        lefthook, pre_commit_framework,
     ],
 )  # fmt: skip
 def test_the_hooks_fire_and_uninstalling_restores_every_byte(team, home, set_up):
@@ -156,6 +165,7 @@ def test_the_shipped_pre_commit_hooks(team):
     team.repo.write(".pre-commit-config.yaml", yaml.dump(config))
     team.agree("git.block_commit_without_linear", "linear.team=ENG", rule=Team.NO_PRINT, install=False)
     team.repo.process("pre-commit", "install")
+    team.repo.kin("git-hook", "status")
     team.stage("log(0)\n")
     assert "ENG-123" in team.refused()
     team.allowed("commit", "-m", "Work on ENG-7")
@@ -235,6 +245,9 @@ def test_success_is_never_reported_for_a_hook_that_will_not_fire(team, monkeypat
     repo = team.repo
     team.agree()
     (repo.root / ".git/hooks/pre-push").chmod(0o644)
+    assert repo.json("doctor")["warnings"] == []
+    repo.kin("config", "set", "work_policy.require_active_tag", "true")
+    assert "git-hook status" in repo.kin("doctor").out
     assert "not executable" in repo.kin("git-hook", "status", status=1).out
     repo.git("config", "core.hooksPath", "elsewhere")
     repo.kin("git-hook", "status", status=1)
@@ -243,6 +256,17 @@ def test_success_is_never_reported_for_a_hook_that_will_not_fire(team, monkeypat
     repo.git("config", "core.hooksPath", ".husky/_")
     assert "npx husky" in repo.kin("git-hook", "install", status=1).out
     repo.git("config", "core.hooksPath", "by-lefthook")
+    repo.write("lefthook.yml", "pre-commit: {skip: true}\n")
     script(repo, "by-lefthook/pre-commit", "#!/bin/sh\ncall_lefthook run pre-commit\n")
     monkeypatch.setenv("PATH", f"{os.path.dirname(shutil.which('git'))}:/usr/bin:/bin")
-    assert "lefthook install" in repo.kin("git-hook", "install", status=1).out
+    report = repo.kin("git-hook", "install", status=1).out
+    assert "lefthook install" in report and "`skip`" in report
+
+
+def test_lines_that_were_appended_to_a_hook_survive(team):
+    team.agree()
+    hook = team.repo.root / ".git/hooks/pre-commit"
+    hook.write_text(hook.read_text() + "echo mine\n")
+    for command in ("install", "uninstall"):
+        team.repo.kin("git-hook", command)
+        assert "mine" in team.allowed("commit", "--allow-empty", "-m", "Work")

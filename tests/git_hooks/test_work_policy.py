@@ -100,6 +100,8 @@ def test_the_issue_may_stand_in_the_message_but_must_be_the_teams(team, monkeypa
         ("ENG", "reng-12", "ENG-0, ENG-12a, ENG-", ""),
         ("", "dana/ops-7-fix", "", "OPS-7"),
         ("", "", "Fixes OPS-7.", "OPS-7"),
+        ("", "release-2024", "", ""),
+        ("", "fix/python-3-upgrade", "", ""),
         ("", "release-1.2", "Use UTF-8, SHA-256 and utf-16 in step-2", ""),
     ],
 )
@@ -204,3 +206,21 @@ def test_each_project_of_a_monorepo_is_held_to_its_own_policy(team):
     team.allowed()
     team.stage("print(eval())\n", "api/main.py")
     assert [text in team.refused() for text in ("session tag", "/print/", "/eval/")] == [True] * 3
+    team.sneak("fine()\n", "api/main.py")
+    refusal = team.refused(*PUSH)
+    assert "'Sneak'" in refusal and "'Work'" not in refusal
+    start_a_tag(team)
+    team.allowed("commit", "--amend", "--no-edit")
+    team.allowed(*PUSH)
+
+
+def test_a_pull_needs_neither(team):
+    team.agree("git.block_commit_without_linear")
+    other = team.repo.clone("other")
+    other.write("theirs", "")
+    other.commit("ENG-1")
+    other.git("push", "-q", team.repo.root.parent / "remote.git", "main")
+    team.stage()
+    team.allowed("commit", "-m", "ENG-2")
+    team.allowed("pull", "--no-rebase", "--no-edit")
+    team.allowed(*PUSH)
