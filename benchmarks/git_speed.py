@@ -1,34 +1,28 @@
 """Time the merge driver in turn with kindex 0.49.0's, and history in turn with git's own. Prints Markdown tables."""
 
-import argparse
 import json
 import random
 import shutil
 import statistics
 import subprocess
-import tempfile
 import time
 from collections.abc import Callable
-from pathlib import Path
 
 import long_history
-from tools import PEER, PROJECT, Tool, install
+from tools import Tool, install_both, option_parser
 from vault.editor import canonical_text
 
 Timed = Callable[[int], float]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--work", type=Path, default=Path(tempfile.gettempdir()) / "kindex-bench")
+    parser = option_parser(__doc__, with_notes=False)
     parser.add_argument("--commits", type=int, default=10_000)
-    parser.add_argument("--rounds", type=int, default=21)
     parser.add_argument("--seed", type=int, default=1, help="makes the history, and chooses the questions")
     options = parser.parse_args()
-    work = options.work.resolve()
+    work = options.work
     shutil.rmtree(work / "git", ignore_errors=True)
-    ours = Tool(install(work / "ours", str(PROJECT)), work / "git" / "ours")
-    peer = Tool(install(work / "peer", PEER), work / "git" / "peer")
+    ours, peer = (Tool(environment, work / "git" / environment.name) for environment in install_both(work))
 
     def compare(label: str, *timed: Timed, first: int = 1) -> None:
         """The first of `timed` against the sum of the others. Round 0 warms all up."""

@@ -1,16 +1,14 @@
 """Time `policy check` in turn with kindex 0.49.0's, in repositories of two sizes. Prints a Markdown table."""
 
-import argparse
 import random
 import shutil
 import statistics
 import subprocess
-import tempfile
 import time
 from pathlib import Path
 
 import corpus
-from tools import PEER, PROJECT, Tool, install
+from tools import Tool, install_both, option_parser
 from vault.editor import canonical_text
 
 CONFIG = "format: 1\nname: shop\naudience: team\nwork_policy:\n  require_active_tag: true\n"
@@ -19,15 +17,10 @@ FOLDERS = 50
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, help="a folder with notes.tar.xz; without it, notes are generated")
-    parser.add_argument("--work", type=Path, default=Path(tempfile.gettempdir()) / "kindex-bench")
-    parser.add_argument("--sizes", type=int, nargs="+", default=[200, 10_000])
-    parser.add_argument("--rounds", type=int, default=21)
+    parser = option_parser(__doc__)
     options = parser.parse_args()
-    work = options.work.resolve()
-    work.mkdir(parents=True, exist_ok=True)
-    environments = install(work / "ours", str(PROJECT)), install(work / "peer", PEER)
+    work = options.work
+    environments = install_both(work)
     source = corpus.all_notes(options.data, work, max(options.sizes))
     print("| Nodes | `policy check` | Kindex | kindex 0.49 | Ratio |\n|---:|---|---:|---:|---:|")
     for size in options.sizes:

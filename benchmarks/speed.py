@@ -6,30 +6,24 @@ import random
 import shutil
 import statistics
 import subprocess
-import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import corpus
-from tools import PEER, PROJECT, Tool, install, time_tool
+from tools import Tool, install_both, option_parser, time_tool
 
 Arguments = Callable[[int], list[str]]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, help="a folder with notes.tar.xz; without it, notes are generated")
-    parser.add_argument("--work", type=Path, default=Path(tempfile.gettempdir()) / "kindex-bench")
-    parser.add_argument("--sizes", type=int, nargs="+", default=[200, 10_000])
-    parser.add_argument("--rounds", type=int, default=21)
+    parser = option_parser(__doc__)
     parser.add_argument("--seed", type=int, default=1, help="chooses the queries")
     parser.add_argument("--reuse-peer", action="store_true", help="keep the peer's last import, and its time")
     options = parser.parse_args()
 
-    work = options.work.resolve()
-    work.mkdir(parents=True, exist_ok=True)
-    environments = install(work / "ours", str(PROJECT)), install(work / "peer", PEER)
+    work = options.work
+    environments = install_both(work)
     source = corpus.all_notes(options.data, work, max(options.sizes))
     print("| Notes | Command | Kindex | kindex 0.49 | Ratio |\n|---:|---|---:|---:|---:|")
     for size in options.sizes:

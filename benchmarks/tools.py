@@ -1,10 +1,12 @@
 """The two programs under test, each in an environment and a home folder of its own."""
 
+import argparse
 import asyncio
 import contextlib
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -82,6 +84,24 @@ def time_tool(name: str, calls: list[tuple[Tool, list[dict[str, str]]]]) -> list
             return times
 
     return asyncio.run(measure())
+
+
+def option_parser(description: str | None, *, with_notes: bool = True) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument(
+        "--work", type=lambda path: Path(path).resolve(), default=f"{tempfile.gettempdir()}/kindex-bench"
+    )
+    parser.add_argument("--rounds", type=int, default=21)
+    if with_notes:
+        parser.add_argument("--data", type=Path, help="a folder with notes.tar.xz; without it, notes are generated")
+        parser.add_argument("--sizes", type=int, nargs="+", default=[200, 10_000])
+    return parser
+
+
+def install_both(work: Path) -> tuple[Path, Path]:
+    """Ours, and the peer's."""
+    work.mkdir(parents=True, exist_ok=True)
+    return install(work / "ours", str(PROJECT)), install(work / "peer", PEER)
 
 
 def install(environment: Path, requirement: str) -> Path:

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from git_hooks import driver_setup
+from kindex import notices
 from kindex.cache.cache import Cache
 from kindex.cache.database import Disposable
 from kindex.config import profiles
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from kindex.state.state import State
 
 _PER_OPERATION = ("project", "config", "stores", "graph", "state", "user")
-_PROBLEMS_NAMED = 3
 
 
 class Workspace:
@@ -93,14 +93,8 @@ class Workspace:
     @cached_property
     def config(self) -> Config:
         config = Config(self.project, self.config_file, self.data_dir, self.profile)
-        for flaw in config.flaws if self.mentions_flaws else []:
-            self.notify(str(flaw))
-        if self.mentions_flaws and any(waiting := config.awaiting_trust):
-            wishes = [f"use the profile '{waiting.profile}'"] * bool(waiting.profile)
-            wishes += [f"search {shorten_home(root)}" for root in waiting.stores]
-            self.notify(
-                f"This project asks to {' and '.join(wishes)}. `kin trust` allows it, and `kin trust --revoke` refuses."
-            )
+        for notice in notices.about_config(config) if self.mentions_flaws else []:
+            self.notify(notice)
         return config
 
     @cached_property
@@ -188,24 +182,10 @@ class Workspace:
         self.refresh()
 
     def _report_problems(self, cache: Cache) -> None:
-        store = cache.store
-        for folder in cache.unreadable_folders:
-            self.notify(f"{self.display(store.file(folder.path))} cannot be read: {folder.error}.")
-        # A vault's old flaws would be the same news on every call, so only `lint` repeats them.
-        found = cache.problems("severity = 'error'" if store.shared else "code = 'unreadable'", _PROBLEMS_NAMED + 1)
-        for path, problem in found[:_PROBLEMS_NAMED]:
-            self.notify(f"{self.display(store.file(path))}:{problem.line}: {problem.message}")
-        if len(found) > _PROBLEMS_NAMED:
-            self.notify("More files have errors. `kin lint` lists them.")
-        if not store.shared and cache.newly_faulty:
-            first, *others = cache.newly_faulty
-            subject = self.display(store.file(first)) + (f" and {len(others)} more have" if others else " has")
-            self.notify(f"{subject} errors. `kin lint --graph global` says which.")
-        if store.shared and (cache.is_new or any(problem.code == "conflict" for _, problem in found)):
+        for notice in notices.about_files(cache, self.display):
+            self.notify(notice)
+        if cache.store.shared and (cache.is_new or cache.problems("code = 'conflict'", 1)):
             self.mention_a_missing_driver()
-        if store.shared:
-            for (node_id,) in cache.rows("SELECT id FROM nodes GROUP BY id HAVING count(*) > 1 LIMIT 1"):
-                self.notify(f"Two files have the id {node_id}. `kin lint` names them.")
 
     def mention_withheld_rules(self) -> None:
         """For an answer that would else pass for all the constraints there are."""

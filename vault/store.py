@@ -20,6 +20,15 @@ class Store(NamedTuple):
     # In a view of the past, the day on which expiry is judged.
     as_of: str = ""
 
+    @classmethod
+    def of_project(cls, top: str, way: str, *, read_only: bool = False) -> "Store":
+        """`way` leads from the repository's top to the folder that has the `.kin`, with a closing slash."""
+        return cls("repository", os.path.join(top, way, NODES_FOLDER), f"{way}{NODES_FOLDER}/", read_only)
+
+    @property
+    def project_way(self) -> str:
+        return self.prefix.removesuffix(f"{NODES_FOLDER}/")
+
     @property
     def shared(self) -> bool:
         return self.kind == "repository"

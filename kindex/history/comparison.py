@@ -1,6 +1,5 @@
 """What differs between two commits' nodes, or between a commit's and the work tree's."""
 
-import os
 import re
 
 from kindex.history.commit_log import CommitLog
@@ -9,7 +8,7 @@ from kindex.workspace import Workspace
 from vault import git_index
 from vault.files import require_real
 from vault.git import Repository
-from vault.store import NODES_FOLDER, Store
+from vault.store import Store
 from vault.trees import differences
 
 
@@ -30,8 +29,8 @@ def stores_changed(repository: Repository, base: str, tip: str, *, and_since: bo
     paths = [entry.path for entry in differences(repository, base, tip)] if base else []
     paths += git_index.uncommitted(repository, "") if and_since else []
     found = (re.match(r"(.*/|)\.kin(?:/nodes/|/\.kinignore$|ignore$)", path) for path in paths)
-    prefixes = sorted({f"{match[1]}{NODES_FOLDER}/" for match in found if match})
-    return [Store("repository", require_real(os.path.join(repository.root, way[:-1])), way) for way in prefixes]
+    stores = [Store.of_project(repository.root, way) for way in sorted({match[1] for match in found if match})]
+    return [store for store in stores if require_real(store.root)]
 
 
 def _compare(log: CommitLog, old: dict[str, str], new: dict[str, str], unsaved: list[Version]) -> list[Step]:

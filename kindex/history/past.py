@@ -12,7 +12,7 @@ from vault.commits import shallow_hint
 from vault.dates import AmbiguousDate, local_stamp, read_moment
 from vault.errors import KinError
 from vault.git import Repository
-from vault.store import NODES_FOLDER, Store
+from vault.store import Store
 
 if TYPE_CHECKING:
     from kindex.cache.update import Progress
@@ -55,7 +55,7 @@ def look_back(workspace: Workspace, at: str) -> None:
     stores, project = workspace.stores, workspace.project
     if project.repository and not workspace.own_store:
         # This branch has no .kin, but that commit may.
-        stores = [Store("repository", os.path.join(project.top, NODES_FOLDER), f"{NODES_FOLDER}/"), *stores]
+        stores = [Store.of_project(project.top, ""), *stores]
     for store in stores:
         log = log_of(workspace, store)
         if log and (commit := moment.commit_in(log.repository)):

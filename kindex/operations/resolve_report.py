@@ -12,7 +12,6 @@ from merge_driver.snapshots import INDEX, is_snapshot
 from vault import git_index
 from vault.git_index import BASE
 from vault.node import Value, one_line
-from vault.store import NODES_FOLDER
 
 
 class OpenField(TypedDict):
@@ -89,7 +88,7 @@ def other_files(workspace: Workspace, listed: list[Conflicted]) -> list[OtherFil
     if not (repository := workspace.project.repository):
         return []
     known = {item.store.file(path) for item in listed for path in item.texts}
-    own = workspace.own_store and workspace.own_store.prefix.removesuffix(f"{NODES_FOLDER}/")
+    own = workspace.own_store and workspace.own_store.project_way
     others: list[OtherFile] = []
     for path, stages in git_index.unmerged(repository, "").items():
         file = os.path.join(repository.root, path)

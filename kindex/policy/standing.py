@@ -2,28 +2,27 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from git_hooks.rules import Rule
 from git_hooks.violations import Violation
 from git_hooks.work_policy import WorkPolicy
 from kindex.cache.cache import Cache, Record
-from kindex.config.config import inherited_stores, memo_folder, read_from_disk
+from kindex.config.config import inherited_stores, read_from_disk
 from kindex.config.inheritance import Chain
 from kindex.config.layers import Layers
 from kindex.graph.selection import Selection
 from kindex.graph.succession import holds
 from kindex.history.commit_log import log_of
 from kindex.history.tree_cache import TreeCache
+from kindex.policy.tree_configs import TreeConfigs
 from kindex.workspace import Workspace
-from vault.config_file import config_values
-from vault.git import Repository, find_repository
+from vault.git import Repository
 from vault.names import fold, split_commas
-from vault.node import Header, one_line
-from vault.objects import named_objects
+from vault.node import one_line
 from vault.schema import RULE_TYPES
-from vault.store import NODES_FOLDER, Store, is_inside
+from vault.store import Store, is_inside
 
 _REASON_CHARACTERS = 300
 
@@ -42,7 +41,7 @@ class Standing(NamedTuple):
 
 def in_tree(workspace: Workspace, repository: Repository, tree: str, paths: Sequence[str]) -> Standing:
     """Of the projects that these paths lie in. What is inherited from another repository is read as it is now."""
-    reader = _TreeReader(repository, tree)
+    reader = TreeConfigs(repository, tree)
     start = repository.way_to(workspace.project.start)
     nearest = reader.nearest_projects({path[: path.rfind("/") + 1] for path in paths} or {start})
     standing = Standing([], [], [], [], [], tree)
@@ -58,12 +57,10 @@ def in_tree(workspace: Workspace, repository: Repository, tree: str, paths: Sequ
         standing.faults.extend(_config_faults(settings, repository.root))
         standing.config_files.extend(_from_top(file, repository.root) for file in (*own, *settings.parents))
         for folder in projects:
-            folders[reader.store(folder)].append(folder)
+            folders[Store.of_project(repository.root, folder)].append(folder)
         for store in inherited:
             is_own = store.repository() == repository
-            folders[reader.store(store.prefix.removesuffix(f"{NODES_FOLDER}/")) if is_own else store] += projects[
-                -1:
-            ] or [""]
+            folders[store._replace(read_only=not is_own)].append(projects[-1] if projects else "")
     for store, scope in folders.items():
         standing.stores.append(store)
         _take_rules(standing, cache_in(workspace, repository, store, tree), tuple(sorted(set(scope))), workspace)
@@ -72,18 +69,11 @@ def in_tree(workspace: Workspace, repository: Repository, tree: str, paths: Sequ
 
 def in_work_tree(workspace: Workspace) -> Standing:
     config, top = workspace.config, workspace.project.top
-    stores = list(
-        {store.root: store for store in (*config.inherited_stores, *workspace.stores) if store.shared}.values()
-    )
-    standing = Standing([WorkPolicy.of(config["work_policy"])], [], _config_faults(config, top), stores, [])
-    for store in stores:
-        is_outside = not is_inside(store.root, top)
-        _take_rules(
-            standing,
-            workspace.cache_of(store),
-            ("" if is_outside else store.prefix.removesuffix(f"{NODES_FOLDER}/"),),
-            workspace,
-        )
+    stores = {store.root: store for store in (*config.inherited_stores, *workspace.stores) if store.shared}
+    standing = Standing([WorkPolicy.of(config["work_policy"])], [], _config_faults(config, top), [*stores.values()], [])
+    for store in standing.stores:
+        scope = "" if store in config.inherited_stores else store.project_way
+        _take_rules(standing, workspace.cache_of(store), (scope,), workspace)
     return standing
 
 
@@ -128,11 +118,8 @@ def _rule(record: Record) -> Rule:
         return tuple(item for item in value if isinstance(item, str) and item) if isinstance(value, list) else ()
 
     body = one_line(record.excerpt(0, 4 * _REASON_CHARACTERS)).removeprefix("# ")
-    reason = (
-        body.removeprefix(record.title).lstrip(" .")
-        if body.startswith(record.title) and record.title[-1:] != "…"
-        else body
-    )
+    # The title is often the body's first sentence.
+    reason = f"{body}.".removeprefix(f"{record.title}.")[:-1].strip()
     # A checkpoint is there to be gone through.
     action = str(fields.get("action") or ("verify" if record.type == "checkpoint" else "warn")).strip().lower()
     triggers = tuple(fold(name).replace("_", "-") for name in split_commas(one_line(fields.get("trigger", ""))))
@@ -158,42 +145,3 @@ def _config_faults(settings: Layers, top: str) -> list[Violation]:
 
 def _from_top(file: str, top: str) -> str:
     return os.path.relpath(file, top) if is_inside(file, top) else file
-
-
-class _TreeReader:
-    """Folders are from the top, with a closing slash."""
-
-    def __init__(self, repository: Repository, tree: str) -> None:
-        self.repository = repository
-        self.tree = tree
-        self._objects: dict[str, tuple[str, bytes] | None] = {}
-
-    def nearest_projects(self, folders: set[str]) -> set[tuple[str, ...]]:
-        """For each folder, those at or above it that have a `.kin`, from the top down."""
-        ways = [["", *(folder[: end + 1] for end, mark in enumerate(folder) if mark == "/")] for folder in folders]
-        above = {folder for way in ways for folder in way if "/.kin/" not in f"/{folder}"}
-        self._load(["conv.yaml", "kin.yaml", *(folder + name for folder in above for name in (".kin", ".kin/config"))])
-        return {tuple(folder for folder in way if self._objects.get(f"{folder}.kin")) for way in ways}
-
-    def config_file(self, folder: str) -> str:
-        kind, _ = self._objects[f"{folder}.kin"] or ("", b"")
-        return os.path.join(self.repository.root, folder, ".kin" if kind == "blob" else ".kin/config")
-
-    def store(self, folder: str) -> Store:
-        return Store("repository", os.path.join(self.repository.root, folder, NODES_FOLDER), f"{folder}{NODES_FOLDER}/")
-
-    def read(self, file: str) -> Header | None:
-        if not is_inside(file, self.repository.root):
-            return read_from_disk(file)
-        path = os.path.relpath(file, self.repository.root)
-        self._load([path])
-        if found := self._objects[path]:
-            return config_values(found[1], file, memo_folder()) if found[0] == "blob" else None
-        # A submodule's files are in no tree of this repository.
-        return read_from_disk(file) if find_repository(os.path.dirname(file)) != self.repository else None
-
-    def _load(self, paths: Iterable[str]) -> None:
-        wanted = [path for path in paths if path not in self._objects]
-        asked = [path for path in wanted if self.tree and "\n" not in path]
-        found = named_objects(self.repository, [f"{self.tree}:{path}" for path in asked]) if asked else []
-        self._objects |= dict.fromkeys(wanted) | dict(zip(asked, found, strict=True))
