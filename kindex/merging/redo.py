@@ -3,6 +3,7 @@
 import functools
 import posixpath
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from kindex.cache.cache import Cache
@@ -59,7 +60,7 @@ class Redo:
             map(self._with_lost_base, nodes),
             key=lambda node: (not self._is_at_home(node), BASE in node, OURS not in node),
         ):
-            if sides := self._placed(self._with_moved_side(node), texts):
+            if sides := self._placed(self._with_missed_side(node), texts):
                 self._merge(node.get(BASE), sides, texts, still_open)
         changes = Changeset(self.workspace, "resolve")
         for path, text in texts.items():
@@ -117,17 +118,18 @@ class Redo:
         version = self._read(path, own) if own else merged._replace(text=side)
         return version if version.id else merged
 
-    def _with_moved_side(self, node: _Node) -> _Node:
-        """git takes a file that was both renamed and rewritten for a deleted one."""
+    def _with_missed_side(self, node: _Node) -> _Node:
+        """Git takes a file that was both renamed and rewritten for a deleted one, and in a criss-cross even others."""
         if len(node) != 2 or BASE not in node or not node[BASE].id:
             return node
+        kept, missed = (OURS, THEIRS) if OURS in node else (THEIRS, OURS)
         for record in self.cache.records("WHERE id = ?", [node[BASE].id]):
             if blob := self.merge.staged(record.path):
                 version = self._read(record.path, blob)
-                if self.merge.work_text(record.path) == version.text:
-                    kept, moved = (OURS, THEIRS) if OURS in node else (THEIRS, OURS)
-                    return {kept: node[kept]._replace(path=record.path), moved: version}
-        return node
+                is_unedited = self.merge.work_text(record.path) == version.text
+                return {kept: node[kept]._replace(path=record.path), missed: version} if is_unedited else node
+        held = self._versions_in(node[kept], _SIDES[missed][:1]) if self._bases else []
+        return {kept: node[kept], missed: held[0]._replace(path=node[kept].path)} if held else node
 
     def _with_lost_base(self, node: _Node) -> _Node:
         """In making one base of a criss-cross's several, git may lose a node that they have."""
@@ -138,12 +140,7 @@ class Redo:
 
     def _ancestor(self, side: _Version, commits: list[str]) -> _Version | None:
         """The node as these commits have it, merged into one version as git meant to."""
-        found = [
-            version
-            for commit in commits
-            for path, blob in self.merge.listing(commit).items()
-            if (path == side.path or side.id in path) and (version := self._read(path, blob)).id == side.id
-        ]
+        found = self._versions_in(side, commits)
         if len(found) < 2:
             return next(iter(found), None)
         older = self._ancestor(side, merge_bases(self.merge.repository, *commits[:2]))
@@ -153,6 +150,14 @@ class Redo:
             found[0].text,
         )
         return found[0]._replace(text=text)
+
+    def _versions_in(self, side: _Version, commits: Sequence[str]) -> list[_Version]:
+        return [
+            version
+            for commit in commits
+            for path, blob in self.merge.listing(commit).items()
+            if (path == side.path or side.id in path) and (version := self._read(path, blob)).id == side.id
+        ]
 
     @functools.cached_property
     def _bases(self) -> list[str]:
