@@ -33,6 +33,8 @@ class Tool:
     @property
     def variables(self) -> dict[str, str]:
         kept = {name: value for name, value in os.environ.items() if not name.startswith(("KIN_", "XDG_", "PYTHON"))}
+        # The peer's hooks run whichever kin is on the PATH.
+        kept["PATH"] = f"{self.environment / 'bin'}:{kept['PATH']}"
         # Keeps both programs from taking a checkout above the work folder for their project.
         return kept | {"HOME": str(self.home), "KIN_PROJECT_PATH": str(self.home), "KIN_NO_SCHEDULER_WRITES": "1"}
 

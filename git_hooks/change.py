@@ -1,5 +1,7 @@
 """What a commit or a range does to the files."""
 
+import functools
+import operator
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
@@ -47,16 +49,32 @@ class Change:
             return []
         self.load([path])
         lines = _lines(self._blobs[self._sides[0][path].blob])
-        known: Counter[bytes] = Counter()
-        for side in [] if as_new_file else self._sides:
-            known |= Counter(_lines(self._blobs[side[path].old_blob]))
+        olds = [] if as_new_file else [Counter(_lines(self._blobs[side[path].old_blob])) for side in self._sides]
+        known = functools.reduce(operator.or_, olds) if olds else Counter()
         added = []
         for number, line in enumerate(lines, 1):
-            if known[line]:
+            if known.get(line):
                 known[line] -= 1
             else:
                 added.append((number, line))
         return added
+
+    def texts(self, paths: Sequence[str]) -> dict[str, bytes]:
+        """The files as they will be, with LF line ends."""
+        self.load(paths)
+        return {
+            path: self._blobs[entry.blob].replace(b"\r\n", b"\n")
+            for path in paths
+            if (entry := self._sides[0].get(path))
+        }
+
+    def old_blob(self, path: str) -> str:
+        """In the first of the old trees, under this very name."""
+        return self._old_blobs.get(path, "")
+
+    @cached_property
+    def _old_blobs(self) -> dict[str, str]:
+        return {entry.old_path: entry.old_blob for entry in self._sides[0].values()}
 
 
 def _lines(data: bytes) -> list[bytes]:

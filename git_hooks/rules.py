@@ -55,18 +55,32 @@ class Occasion(NamedTuple):
 
 
 def check_rules(rules: Sequence[Rule], occasion: Occasion) -> Iterator[Violation]:
-    change = occasion.change
-    due = [(rule, rule.governed(change.paths) if change else []) for rule in rules if rule.applies_at(occasion.event)]
-    if change:
-        change.load(list({path for rule, paths in due if rule.forbid for path in paths if not _is_kins(path)}))
-    for rule, paths in due:
+    due = [rule for rule in rules if rule.applies_at(occasion.event)]
+    suspects = _suspects(due, occasion.change) if occasion.change else {}
+    for rule in due:
         if occasion.acks is not None and fold(rule.id) in occasion.acks and _can_be_acknowledged(rule, occasion):
             continue
-        found = list(_breaches(rule, paths, occasion))
+        found = list(_breaches(rule, suspects.get(rule, []), occasion))
         if len(found) > _PLACES_NAMED:
             found[_PLACES_NAMED:] = [(f"So do {len(found) - _PLACES_NAMED:,} more lines.", "", 0, True)]
         for what, file, line, is_settled in found:
             yield _violation(rule, occasion, what, is_settled)._replace(file=file, line=line)
+
+
+def _suspects(rules: Sequence[Rule], change: Change) -> dict[Rule, list[str]]:
+    """The files that hold a rule's pattern anywhere. Most hold none, and then need neither a diff nor a glob."""
+    code = [path for path in change.paths if not _is_kins(path)]
+    kinds = {rule.paths for rule in rules if rule.forbid}
+    near = {paths: list(filter(Globs(paths).candidates, code)) if paths else code for paths in kinds}
+    texts = change.texts(list({path for paths in near.values() for path in paths}))
+    together = {paths: b"\n".join(texts.get(path, b"") for path in near[paths]) for paths in kinds if near[paths]}
+
+    def holds(text: bytes, rule: Rule) -> bool:
+        # Some patterns mean another thing in a whole file than in one line of it.
+        return any(compiled(it).search(text) or re.search(r"\\[Az]|\(\?[a-z]*-", it) for it in rule.forbid)
+
+    likely = (rule for rule in rules if rule.forbid and near[rule.paths] and holds(together[rule.paths], rule))
+    return {rule: [path for path in near[rule.paths] if holds(texts.get(path, b""), rule)] for rule in likely}
 
 
 def _needs_a_person(rule: Rule, occasion: Occasion) -> bool:
@@ -77,23 +91,21 @@ def _can_be_acknowledged(rule: Rule, occasion: Occasion) -> bool:
     return rule.action != "block" or _needs_a_person(rule, occasion)
 
 
-def _breaches(rule: Rule, paths: list[str], occasion: Occasion) -> Iterator[tuple[str, str, int, bool]]:
+def _breaches(rule: Rule, suspects: list[str], occasion: Occasion) -> Iterator[tuple[str, str, int, bool]]:
     """What is wrong, where, and whether that is known for certain yet."""
     change = occasion.change
+    paths = rule.governed(change.paths) if change and (rule.require_change or not rule.forbid) else []
     if _needs_a_person(rule, occasion):
         if not rule.paths or not change or occasion.is_everything:
             yield f"It applies at {rule.events[0] if rule.events else occasion.event}.", "", 0, True
         elif paths:
             yield "It governs this file" + f" and {len(paths) - 1:,} more" * (len(paths) > 1) + ".", paths[0], 0, True
         return
-    for path in (path for path in paths if change and rule.forbid and not _is_kins(path)):
+    for path in rule.governed(suspects):
         assert change is not None
         # A file that moves in from elsewhere brings all of its lines under the rule.
-        lines = change.added_lines(path, as_new_file=not rule.governed(change.old_paths(path)))
-        text = b"\n".join(line for _, line in lines)
-        likely = [it for it in rule.forbid if lines and (compiled(it).search(text) or re.search(r"\\[Az]|\(\?", it))]
-        for number, line in lines if likely else []:
-            if pattern := next((pattern for pattern in likely if compiled(pattern).search(line)), None):
+        for number, line in change.added_lines(path, as_new_file=not rule.governed(change.old_paths(path))):
+            if pattern := next((pattern for pattern in rule.forbid if compiled(pattern).search(line)), None):
                 yield f"This line matches /{pattern}/.", path, number, True
     if paths and change and not occasion.is_everything:
         seen = change.paths if occasion.whole is None else occasion.whole

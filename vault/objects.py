@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Protocol
 
 from vault.errors import KinError
-from vault.git import Repository, git_text, run_git
+from vault.git import Repository, run_git
 
 if TYPE_CHECKING:
     import pygit2
@@ -77,8 +77,9 @@ class GitObjects:
         return {path: about.rpartition(" ")[2] for about, _, path in entries if is_regular(about[:6])}
 
     def blobs(self, names: Sequence[str]) -> list[bytes]:
-        request = "".join(f"{name}\n" for name in names).encode()
-        if len(names) > 1 and git_text(self.root, "config", "--get-regexp", r"^remote\..*\.promisor$"):
+        packs = os.path.join(self.repository.common_dir, "objects", "pack")
+        if len(names) > 1 and os.path.isdir(packs) and any(name.endswith(".promisor") for name in os.listdir(packs)):
+            request = "".join(f"{name}\n" for name in names).encode()
             # cat-file would connect once for each missing blob. This fetches them all at once.
             run_git(self.root, "pack-objects", "--stdout", "--quiet", "--window=0", given=request, check=False)
         found = named_objects(self.repository, names)

@@ -59,22 +59,26 @@ def hook_run(
 def _before_commit(workspace: Workspace, repository: Repository, hook: str, message_file: str) -> Iterator[Violation]:
     if hook == "prepare-commit-msg" and not _runs_no_other_hook(repository, message_file):
         return
-    from kindex.policy.commits import PendingCommit
-    from kindex.policy.needs import Evidence
-
     if hook in ("pre-commit", "pre-merge-commit"):
         from git_hooks.managers import manager_of
 
         # What a message can settle is left to the hook that sees it, if that one will fire. It prints the warnings too.
         is_followed = not manager_of(repository, "").of("commit-msg").obstacle("commit-msg")
+        if is_followed and not messages.is_edited():
+            return  # Nobody types between the two hooks, so one check will do.
+        from kindex.policy.commits import PendingCommit
+
         found = list(PendingCommit(workspace, repository).check(None if is_followed else ""))
         is_final = not is_followed or any(violation.severity == "error" for violation in found)
         # Someone who is about to write the message should know what it needs.
         yield from (it for it in found if is_final or (messages.is_edited() and ACK in it.message))
-    elif message := messages.pending_message(repository, message_file):
+    elif (message := messages.pending_message(repository, message_file)) or not messages.is_edited():
+        from kindex.policy.commits import PendingCommit
+        from kindex.policy.needs import Evidence
+
         commit, is_draft = PendingCommit(workspace, repository), hook != "commit-msg" and messages.is_edited()
         yield from (found := list(commit.check(None if is_draft else message)))
-        if all(violation.severity != "error" for violation in found):
+        if message and all(violation.severity != "error" for violation in found):
             messages.add_trailers(repository, message_file, Evidence(workspace, [message]).trailers(commit.policies))
 
 

@@ -67,11 +67,11 @@ def _steps(log: CommitLog, change: Change) -> list[Step]:
     touched = set(change.paths)
     if not any(path.startswith(log.folder) for path in touched):
         return []
-    new = log.node_differences(change.olds[0], change.new)
-    before, after = (
-        log.files(tree, list(new)) if new is not None else log.node_files(tree) for tree in (change.olds[0], change.new)
-    )
-    ends = [[file for file in side.items() if log.folder + file[0] in touched] for side in (before, after)]
+    if (after := log.node_differences(change.olds[0], change.new)) is None:
+        before, after = log.node_files(change.olds[0]), log.node_files(change.new)
+    else:
+        before = {path: change.old_blob(log.folder + path) for path in after}
+    ends = [[file for file in side.items() if file[1] and log.folder + file[0] in touched] for side in (before, after)]
     log.versions(ends[0] + ends[1])
     return [Step(log.store, *pair) for pair in paired(*map(log.versions, ends))]
 

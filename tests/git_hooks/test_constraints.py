@@ -314,3 +314,10 @@ def test_what_was_pushed_as_work_in_progress_is_still_new_to_main(team):
     team.repo.git("push", "-q", "--no-verify", "origin", "HEAD:refs/heads/wip")
     assert "No printing" in team.refused(*PUSH)
     team.repo.kin("policy", "check", "--range", "origin/main..HEAD", "--event", "manual", status=2)
+
+
+def test_an_empty_message_is_no_way_around(team):
+    team.agree(rule=NO_PRINT)
+    team.stage()
+    assert "No printing" in team.refused("commit", "--allow-empty-message", "-m", "")
+    assert "No printing" in team.refused("commit", env=os.environ | {"GIT_EDITOR": "false"})
