@@ -30,6 +30,7 @@ class StoreInGit(Disposable):
         self._is_brief = is_brief
         self._versions: dict[tuple[str, str], Version] = {}
         self._node_files: dict[str, dict[str, str]] = {"": {}}
+        self._differences: dict[tuple[str, str], dict[str, str]] = {}
 
     def objects(self, wanted: int = 0) -> Objects:
         return open_objects(self.repository, briefly=self._is_brief and wanted < _MANY)
@@ -58,6 +59,8 @@ class StoreInGit(Disposable):
         """
         if not old or not new or not self.store.shared:
             return None
+        if (old, new) in self._differences:
+            return self._differences[old, new]
         try:
             found = differences(self.repository, old, new, [self.folder, *self._rule_files()])
         except KinError:
@@ -68,7 +71,7 @@ class StoreInGit(Disposable):
         rules = [way + IGNORE_FILE for way in ways if way.startswith(self.folder)] + self._rule_files()
         is_node = self._node_test(self.objects().files(new, rules) if found else {})
         own = ((entry.path.removeprefix(self.folder), entry.blob) for entry in found)
-        return {path: blob for path, blob in own if is_node(path)}
+        return self._differences.setdefault((old, new), {path: blob for path, blob in own if is_node(path)})
 
     def _rule_files(self) -> list[str]:
         return [os.path.relpath(file, self.repository.root) for file in rule_files(self.store)]

@@ -101,8 +101,9 @@ def cache_in(workspace: Workspace, repository: Repository, store: Store, tree: s
 def _take_rules(standing: Standing, cache: Cache, folders: tuple[str, ...], workspace: Workspace) -> None:
     condition, bindings = Selection(types=RULE_TYPES, project=workspace.project.key).condition(cache.store)
     broken = dict(cache.problems("severity = 'error' AND code != 'private-in-repository'"))
+    root = _from_top(cache.store.root, workspace.project.top)
     for record in cache.records(f"WHERE {condition} ORDER BY path", bindings):
-        file = _from_top(record.file, workspace.project.top)
+        file = f"{root}/{record.path}"
         if problem := broken.get(record.path):
             message = f"The {record.type} '{record.title}' cannot be applied. {problem.message}"
             standing.faults.append(Violation("error", "unreadable-policy", message, file, problem.line, record.id))
