@@ -8,6 +8,7 @@ from git_hooks.change import Change
 from git_hooks.violations import Violation
 from vault.names import fold
 from vault.patterns import Globs, compiled, is_under
+from vault.store import is_in_kin_folder
 
 ACK = "Kin-Ack"
 EVENTS = ("manual", "agent-start", "pre-commit", "pre-push", "pre-deploy")
@@ -69,7 +70,8 @@ def check_rules(rules: Sequence[Rule], occasion: Occasion) -> Iterator[Violation
 
 def _suspects(rules: Sequence[Rule], change: Change) -> dict[Rule, list[str]]:
     """The files that hold a rule's pattern anywhere. Most hold none, and then need neither a diff nor a glob."""
-    code = [path for path in change.paths if not _is_kins(path)]
+    # A pattern would match the very node that holds it.
+    code = [path for path in change.paths if not is_in_kin_folder(path)]
     kinds = {rule.paths for rule in rules if rule.forbid}
     near = {paths: list(filter(Globs(paths).candidates, code)) if paths else code for paths in kinds}
     texts = change.texts(list({path for paths in near.values() for path in paths}))
@@ -127,8 +129,3 @@ def _violation(rule: Rule, occasion: Occasion, what: str, is_settled: bool) -> V
     message = " ".join(filter(None, (f"{rule.title} ({rule.id}):", what, rule.reason, way_out)))
     is_error = rule.action != "warn" and is_settled
     return Violation("error" if is_error else "warning", f"rule-{rule.action}", message, node=rule.id)
-
-
-def _is_kins(path: str) -> bool:
-    """A pattern would match the very node that holds it."""
-    return "/.kin/" in f"/{path}"

@@ -62,5 +62,10 @@ class Store(NamedTuple):
         return name.lower().endswith(extensions) and not name.startswith((".", "~$"))
 
 
+def is_in_kin_folder(path: str) -> bool:
+    """Of a path from a repository's top. In a monorepo, any folder may have a `.kin`."""
+    return "/.kin/" in f"/{path}"
+
+
 def is_inside(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)

@@ -61,6 +61,10 @@ class Record(NamedTuple):
     def date(self) -> str:
         return (self.created or utc_stamp(self.modified))[:10]
 
+    def constraint_action(self) -> str:
+        """Empty for any other type."""
+        return str(self.header()[3].get("action", "warn")).lower() if self.type == "constraint" else ""
+
     def header(self) -> tuple[str, list[str], list[str], Header]:
         """The node's author, aliases, tags and fields."""
         author, aliases, tags, fields = json.loads(

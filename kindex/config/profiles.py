@@ -62,11 +62,8 @@ def stamp(data_dir: str, profile: str) -> None:
 
 def require_own(settings: Layers, data_dir: str, profile: str) -> None:
     """By its stamp or, before its first use, by the config."""
-    owners = (
-        [stamp_of(data_dir)]
-        if stamp_of(data_dir)
-        else [it for it in settings["profiles"] if data_dir_of(settings, it) == data_dir]
-    )
+    stamp = stamp_of(data_dir)
+    owners = [stamp] if stamp else [it for it in settings["profiles"] if data_dir_of(settings, it) == data_dir]
     if owners and profile not in owners:
         raise UsageError(
             f"{data_dir} belongs to the profile '{owners[0]}', and this is "

@@ -25,11 +25,7 @@ class Snapshots:
     def settle_the_rest(self, *, nodes_changed: bool) -> list[str]:
         """The index is written anew once no node is in doubt, and the code map is merged again."""
         settled = []
-        if (
-            CODE_MAP in self.merge.entries
-            and self.is_on_both_sides(CODE_MAP)
-            and self.merge.is_as_git_left_it(CODE_MAP)
-        ):
+        if self.is_on_both_sides(CODE_MAP) and self.merge.is_as_git_left_it(CODE_MAP):
             settled += self._write(CODE_MAP, self._merged(CODE_MAP))
         is_due = self.is_on_both_sides(INDEX) or (nodes_changed and self.merge.staged(INDEX))
         if is_due and not self.cache.problems("code = 'conflict'", 1):

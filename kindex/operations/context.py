@@ -132,16 +132,12 @@ def _gather(workspace: Workspace, topic: str, depth: int, selection: Selection) 
 
     def importance(record: Record) -> tuple[bool, bool, int, str]:
         place = places.get(record, depth * 2)
-        return place >= _CLOSEST, _action(record) != "block", place, record.title
+        return place >= _CLOSEST, record.constraint_action() != "block", place, record.title
 
     first, last = (
         [_Item(record) for record in sorted(records, key=importance)] for records in (constraints, reminders)
     )
     return [first, knowledge, last], beyond
-
-
-def _action(record: Record) -> str:
-    return str(record.header()[3].get("action", "warn")).lower() if record.type == "constraint" else ""
 
 
 def _fill(sections: list[list[_Item]], level: Level, budget: int) -> tuple[list[str], list[Record]]:
@@ -177,7 +173,7 @@ def _fill(sections: list[list[_Item]], level: Level, budget: int) -> tuple[list[
 
 
 def _title_line(record: Record, level: Level) -> str:
-    kind = " ".join(filter(None, (record.type, _action(record)[:10], "CONFLICTED" * record.conflicted)))
+    kind = " ".join(filter(None, (record.type, record.constraint_action()[:10], "CONFLICTED" * record.conflicted)))
     title = quoting.defused(record.title)
     if level == "index":
         return f"- [{kind}] {shortened(title, 14)}"

@@ -15,6 +15,7 @@ from kindex.workspace import Workspace
 from vault import commits
 from vault.errors import KinError, UsageError
 from vault.git import Repository
+from vault.store import is_in_kin_folder
 from vault.trees import differences
 
 _WORTH_A_WARNING = ("deletion-undone", "dropped-node", "stale-index", "not-superseded")
@@ -116,7 +117,7 @@ def _afterwards(workspace: Workspace, repository: Repository) -> Iterator[Violat
     paths = [entry.path for entry in differences(repository, old, new)] if old and new else []
     from kindex.operations.lint import node_findings
 
-    for folder in sorted({f"/{path}".partition("/.kin/")[0] for path in paths if "/.kin/" in f"/{path}"}):
+    for folder in sorted({f"/{path}".partition("/.kin/")[0] for path in paths if is_in_kin_folder(path)}):
         workspace.move_to(repository.root + folder)
         for found in node_findings(workspace, "project") if workspace.own_store else []:
             if found["severity"] == "error" or found["code"] in _WORTH_A_WARNING:

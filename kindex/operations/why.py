@@ -119,6 +119,6 @@ def _place(workspace: Workspace, typed: str) -> tuple[str, tuple[int, int] | Non
 
 
 def _governing(record: Record, reasons: list[str]) -> Governing:
-    action = str(record.header()[3].get("action", "warn")).lower() if record.type == "constraint" else ""
+    action = record.constraint_action()
     preview = one_line(record.excerpt(0, 4 * _PREVIEW_CHARACTERS), _PREVIEW_CHARACTERS)
     return {**summarise(record), "action": action, "reasons": list(dict.fromkeys(reasons)), "content_preview": preview}

@@ -22,14 +22,14 @@ from kindex.writing.edit_policy import rewritten_fields
 from vault import files, git_index
 from vault.names import fold, link_identity, stem
 from vault.node import Edge
-from vault.store import Store
+from vault.store import Store, is_in_kin_folder
 
 _ORDERING = ("depends_on", "blocks", "supersedes")
 _UNTRACKED_NAMED = 5
 
 
 def leaks_in(workspace: Workspace, change: Change) -> Iterator[Violation]:
-    paths = [path for path in change.paths if "/.kin/" in f"/{path}"]
+    paths = [path for path in change.paths if is_in_kin_folder(path)]
     change.load(paths)
     local = (os.path.expanduser("~"), workspace.project.top)
     for path in paths:

@@ -53,9 +53,9 @@ def check_range(
         raise KinError("git cannot tell which commits this range has.", hint)
     if span.messages:
         change = Change(repository, span.starts, tip)
-        standing = in_tree(workspace, repository, base, change.paths)
+        standing, at_tip = (in_tree(workspace, repository, tree, change.paths) for tree in (base, tip))
         occasion = Occasion("pre-push", change, _acks(span, acks), change.paths)
-        yield from _check(workspace, span, change, standing, occasion)
+        yield from _check(workspace, span, change, standing, at_tip, occasion)
         # No commit need record a tag that only a push asks for, but an issue can be named in any.
         policies = [it._replace(tag_at=frozenset()) for it in standing.policies if not it.needs_issue("pre-commit")]
         yield from Evidence(workspace, [it.text for it in span.messages], [branch]).check(policies, "pre-push")
@@ -80,7 +80,7 @@ def check_push(
     forks = commits.merge_bases(repository, span.tip, *mains) if (mains := commits.main_branches(repository)) else []
     earlier = [entry.path for entry in differences(repository, forks[0], span.tip)] if forks else []
     occasion = Occasion("pre-push", change, _acks(span, acks), change.paths + earlier)
-    yield from _check(workspace, span, change, old._replace(rules=old.rules + private_rules(workspace)), occasion)
+    yield from _check(workspace, span, change, old._replace(rules=old.rules + private_rules(workspace)), new, occasion)
     if new.policies != old.policies or new.rules != old.rules:
         yield from _check_by_what_is_new(workspace, span, old, new, occasion)
 
@@ -90,10 +90,9 @@ def _acks(span: Span, given: Sequence[str]) -> set[str]:
 
 
 def _check(
-    workspace: Workspace, span: Span, change: Change, standing: Standing, occasion: Occasion
+    workspace: Workspace, span: Span, change: Change, standing: Standing, at_tip: Standing, occasion: Occasion
 ) -> Iterator[Violation]:
     repository = span.repository
-    at_tip = in_tree(workspace, repository, span.tip, change.paths)
     is_mended = bool(standing.faults) and _starts_with_repair(workspace, span, standing)
     if standing.faults and not is_mended:
         yield from map(with_way_to_repair, standing.faults)
@@ -167,9 +166,8 @@ def _check_by_what_is_new(
     unseen: list[Rule] = [rule for rule in new.rules if rule not in old.rules]
     files = {*new.config_files, *(rule.file for rule in unseen)}
     policies = old.policies
-    for commit in commits.commits_touching(
-        repository, span.tip, list(filter(None, span.starts)), sorted(it for it in files if it[0] != "/")
-    ):
+    starts = list(filter(None, span.starts))
+    for commit in commits.commits_touching(repository, span.tip, starts, sorted(it for it in files if it[0] != "/")):
         standing = in_tree(workspace, repository, commit, change.paths)
         if due := [rule for rule in unseen if rule in standing.rules]:
             unseen = [rule for rule in unseen if rule not in due]
@@ -177,5 +175,5 @@ def _check_by_what_is_new(
             yield from check_rules(due, occasion._replace(change=since))
         if standing.policies == new.policies != policies:
             policies = standing.policies
-            later = Span.of(repository, span.tip, [commit, *filter(None, span.starts)]).messages
+            later = Span.of(repository, span.tip, [commit, *starts]).messages
             yield from _check_messages(workspace, repository, later, standing)

@@ -8,7 +8,7 @@ from vault.config_file import config_values
 from vault.git import Repository, find_repository
 from vault.node import Header
 from vault.objects import named_objects
-from vault.store import is_inside
+from vault.store import is_in_kin_folder, is_inside
 
 
 class TreeConfigs:
@@ -22,7 +22,7 @@ class TreeConfigs:
     def nearest_projects(self, folders: set[str]) -> set[tuple[str, ...]]:
         """For each folder, those at or above it that have a `.kin`, from the top down."""
         ways = [["", *(folder[: end + 1] for end, mark in enumerate(folder) if mark == "/")] for folder in folders]
-        above = {folder for way in ways for folder in way if "/.kin/" not in f"/{folder}"}
+        above = {folder for way in ways for folder in way if not is_in_kin_folder(folder)}
         self._load(["conv.yaml", "kin.yaml", *(folder + name for folder in above for name in (".kin", ".kin/config"))])
         return {tuple(folder for folder in way if self._objects.get(f"{folder}.kin")) for way in ways}
 
