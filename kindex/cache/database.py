@@ -14,7 +14,7 @@ from kindex.sqlite import CORRUPTION, UNWRITABLE, connect, copy_in_memory, switc
 from vault.store import Store
 
 # Raise this whenever the same files would give other rows: a change to the tables, the reader or the analysis.
-_REVISION = 5
+_REVISION = 6
 # Terms depend on Unicode's tables, and deleting from the index must repeat them exactly.
 VERSION = _REVISION * 1000 + int(unicodedata.unidata_version.replace(".", "")) % 1000
 
@@ -33,6 +33,7 @@ CREATE INDEX nodes_by_time ON nodes(modified);
 CREATE TABLE details(node INTEGER PRIMARY KEY, segments BLOB, header TEXT, body BLOB);
 CREATE TABLE names(node INT, name TEXT, kind INT, PRIMARY KEY(name, kind, node)) WITHOUT ROWID;
 CREATE TABLE tags(node INT, tag TEXT, PRIMARY KEY(tag, node)) WITHOUT ROWID;
+CREATE TABLE fields(node INT, key TEXT, value TEXT, PRIMARY KEY(key, value, node)) WITHOUT ROWID;
 CREATE TABLE edges(
     node INT, position INT, type TEXT, target TEXT, why TEXT, weight REAL, incoming INT, declared INT, line INT,
     last_word TEXT, PRIMARY KEY(node, position)

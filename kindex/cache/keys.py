@@ -17,6 +17,13 @@ def last_word(name: str) -> str:
     return fold(without_extension(name)).rpartition("/")[2].rpartition("-")[2].strip()
 
 
+def filter_value(text: str) -> str:
+    """A header's value, or a query's. Of a wiki link, its target. Only the start of a long one counts."""
+    text = text.strip()
+    is_link = text.startswith("[[") and text.endswith("]]")
+    return fold((text[2:-2].partition("|")[0] if is_link else text)[:200])
+
+
 def plain_words(text: str) -> list[str]:
     """A text's words without case, accents or punctuation."""
     return [word.lower() for chunk in chunks_in(text) for word in words_in(chunk)]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import apsw
 
 from kindex.cache.analysis import analyse_body, terms_of
-from kindex.cache.keys import last_word, names_of, plain_words
+from kindex.cache.keys import filter_value, last_word, names_of, plain_words
 from vault.names import fold
 from vault.node import Header, Node, texts_in
 from vault.schema import RESERVED_KEYS
@@ -17,6 +17,7 @@ _SEARCHED_KEYS = (
     "intent", "source", "paths", "files", "trigger", "attention_triggers", "subject", "predicate", "object", "focus",
 )  # fmt: skip
 _UNSEARCHED_KEYS = frozenset(RESERVED_KEYS) - frozenset(_SEARCHED_KEYS)
+_KEYS_KEPT_ELSEWHERE = ("id", "title", "tags", "created", "unread header")
 
 
 def _header_terms(node_id: str, title: str, aliases: list[str], tags: list[str], fields: Header) -> list[str]:
@@ -52,6 +53,7 @@ def prepare(path: str, node: Node) -> Prepared:
         "details": [(segments.tobytes(), json.dumps([node.author, node.aliases, node.tags, node.fields]), body)],
         "names": list(names_of(node.id, path, node.title, node.aliases)),
         "tags": [(fold(tag),) for tag in node.tags],
+        "fields": list(_field_rows(node.fields)),
         "edges": [(position, *edge, last_word(edge.target)) for position, edge in enumerate(node.edges)],
         "places": [(position, *place) for position, place in enumerate(_places(node))],
         "problems": [tuple(problem) for problem in node.problems],
@@ -64,6 +66,17 @@ def prepare_file(file: tuple[Store, str, bytes]) -> Prepared:
 
     store, path, data = file
     return prepare(path, read_node(data, store, path))
+
+
+def _field_rows(fields: Header) -> set[tuple[str, str]]:
+    """What a query's `key:value` is compared with."""
+    return {
+        (fold(key), filter_value(text))
+        for key, value in fields.items()
+        if key not in _KEYS_KEPT_ELSEWHERE
+        for text in texts_in(value)
+        if text
+    }
 
 
 def _places(node: Node) -> list[tuple[str, str]]:
@@ -108,6 +121,9 @@ def delete(database: apsw.Connection, number: int) -> None:
         [(*name, number) for name in names_of(node_id, path, title, aliases)],
     )
     database.executemany("DELETE FROM tags WHERE tag = ? AND node = ?", [(fold(tag), number) for tag in tags])
+    database.executemany(
+        "DELETE FROM fields WHERE key = ? AND value = ? AND node = ?", [(*row, number) for row in _field_rows(fields)]
+    )
     for table in ("details", "edges", "places", "problems"):
         database.execute(f"DELETE FROM {table} WHERE node = ?", (number,))
     database.execute("DELETE FROM nodes WHERE number = ?", (number,))

@@ -1,6 +1,7 @@
 """Which nodes a request is about. It becomes SQL, so that it applies before any limit."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from vault.names import fold
@@ -24,6 +25,10 @@ class Selection(NamedTuple):
     project: str | None = None
     # And those of no project too.
     only_project: bool = False
+    # Only these nodes: their numbers, by their store's root.
+    among: Mapping[str, Sequence[int]] | None = None
+    # Only nodes whose header has all of these keys.
+    having: Sequence[str] = ()
 
     def covers(self, store: Store) -> bool:
         return self.scope == "auto" or store.shared == (self.scope == "project")
@@ -46,6 +51,10 @@ class Selection(NamedTuple):
         if self.people:
             people = [fold(person) for person in self.people]
             clauses.append((f"(author IN ({_marks(people)}) OR owner IN ({_marks(people)}))", people * 2))
+        if self.among is not None:
+            numbers = json.dumps(list(self.among.get(store.root, ())))
+            clauses.append(("number IN (SELECT value FROM json_each(?))", [numbers]))
+        clauses += [("number IN (SELECT node FROM fields WHERE key = ?)", [key]) for key in self.having]
         if self.only_project and not store.shared:
             clauses.append(("project = ?", [self.project]))
         elif self.project is not None and not store.shared:

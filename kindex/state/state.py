@@ -22,6 +22,17 @@ MIGRATIONS = (
         repository TEXT, node TEXT, agent TEXT, note TEXT, expires REAL, PRIMARY KEY(repository, node)
     );
     """,
+    """
+    CREATE TABLE spend(
+        number INTEGER PRIMARY KEY, at REAL, feature TEXT, conversation TEXT, model TEXT, input_tokens INT,
+        output_tokens INT, cache_write_tokens INT, cache_read_tokens INT, cost REAL
+    );
+    CREATE INDEX spend_by_time ON spend(at);
+    CREATE TABLE suggestions(
+        number INTEGER PRIMARY KEY, repository TEXT, source TEXT, target TEXT, reason TEXT, origin TEXT, status TEXT,
+        at TEXT, UNIQUE(repository, source, target)
+    );
+    """,
 )
 
 
