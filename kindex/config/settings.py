@@ -7,6 +7,12 @@ from vault.names import split_commas
 from vault.node import Value
 from vault.schema import AUDIENCES, NODE_TYPES, EditClass
 
+# What a language model and an embedding service both have. A negative price is one that nobody stated.
+_SERVICE = {
+    "base_url": "", "api_key_env": "", "allow_cloud": False, "timeout_seconds": 120.0, "max_retries": 3,
+    "input_price": -1.0,
+}  # fmt: skip
+
 # A default's type is the setting's type. An empty mapping takes keys of the user's choosing.
 DEFAULTS: dict[str, Any] = {
     "data_dir": "~/.kindex", "vault": "", "user": "", "agent_id": "", "project_dirs": [],
@@ -28,19 +34,19 @@ DEFAULTS: dict[str, Any] = {
     "ranking": {
         "rrf_k": 30, "fts_weight": 0.4, "vector_weight": 0.3, "graph_weight": 0.15, "node_weight": 0.1,
         "recency_weight": 0.05, "pheromone_weight": 0.0, "coactivation_weight": 0.0, "hop_decay": 0.5,
-        "graph_beam": 200,
+        "graph_beam": 200, "reranker": "",
     },
     "grounding": {
         "enabled": True, "enforce": False, "floor_percentile": 95.0, "weak_margin": 1.15,
         "recalibrate_coverage_delta": 0.25,
     },
     "llm": {
-        "enabled": False, "provider": "anthropic", "model": "claude-haiku-4-5-20251001",
-        "api_key_env": "ANTHROPIC_API_KEY", "cache_control": True, "codebook_min_weight": 0.5,
-        "tier2_max_tokens": 4000,
+        "enabled": False, "provider": "anthropic", "model": "claude-haiku-4-5-20251001", **_SERVICE,
+        "output_price": -1.0, "cache_control": True, "codebook_min_weight": 0.5, "tier2_max_tokens": 4000,
+        "max_output_tokens": 2000,
     },
     "embedding": {
-        "provider": "local", "model": "", "api_key_env": "", "dimensions": 0, "strategy": "", "chunk_chars": 6000,
+        "provider": "local", "model": "", **_SERVICE, "dimensions": 0, "strategy": "", "chunk_chars": 6000,
         "chunk_overlap_chars": 600, "max_group_chunks": 20, "reindex_max_jobs": 200, "reindex_max_queue": 100000,
         "drain_time_budget": 120.0,
     },
@@ -69,6 +75,8 @@ _OPEN_TO_PROJECTS = (
     "work_policy", "edit_policy", "defaults", "ranking", "grounding", "capture", "collab", "code_ingest",
     "reminders.remind_kindex_usage",
 )  # fmt: skip
+# Nor a model to download and run.
+_CLOSED_TO_PROJECTS = ("ranking.reranker",)
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -81,7 +89,10 @@ class UnknownSetting(KinError):
 
 
 def project_may_set(key: str) -> bool:
-    return any(key == allowed or key.startswith(allowed + ".") for allowed in _OPEN_TO_PROJECTS)
+    def is_under(sections: tuple[str, ...]) -> bool:
+        return any(key == section or key.startswith(section + ".") for section in sections)
+
+    return is_under(_OPEN_TO_PROJECTS) and not is_under(_CLOSED_TO_PROJECTS)
 
 
 def default_of(key: str) -> Any:

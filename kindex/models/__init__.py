@@ -1,0 +1,1 @@
+"""Calls to language models and embedding services, within the spending caps."""
