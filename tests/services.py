@@ -7,6 +7,8 @@ import zlib
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import yaml
+
 KEY = "sk-test-0123456789abcdef"
 KEY_VARIABLE = "STAND_IN_KEY"
 
@@ -27,8 +29,10 @@ def vector(text, dimensions=64):
 
 def configure(home, section, **settings):
     """Sets these in the user's own config."""
-    for name, value in settings.items():
-        home.kin("config", "set", "--global", f"{section}.{name}", value)
+    file = home.root / ".config/kindex/kin.yaml"
+    config = yaml.safe_load(file.read_text()) if file.exists() else {}
+    config.setdefault(section, {}).update(settings)
+    home.write(file, yaml.safe_dump(config))
 
 
 @dataclass

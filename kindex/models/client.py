@@ -5,6 +5,7 @@ from typing import NamedTuple
 from kindex.models import chat
 from kindex.models.chat import Prompt, Said
 from kindex.models.errors import CallFailed
+from kindex.models.prices import FREE, listed_price
 from kindex.models.service import Purpose, Service
 from kindex.state.spend import Usage
 from kindex.workspace import Workspace
@@ -40,6 +41,14 @@ def complete(workspace: Workspace, prompt: Prompt, purpose: Purpose) -> Reply:
         hint = "It ran out of tokens first: raise 'llm.max_output_tokens'." if said.is_cut_short else ""
         raise CallFailed(f"{service.model} gave no answer.", hint)
     return Reply(text, said.is_cut_short, service.model, cost)
+
+
+def shortest_cached(workspace: Workspace) -> int:
+    """How many tokens a prefix needs for the model's prompt cache to take it."""
+    config = workspace.config
+    is_cached = config["llm.cache_control"] and config["llm.provider"].lower() == "anthropic"
+    price = listed_price(config["llm.model"]) if is_cached else None
+    return (price or FREE).shortest_cached
 
 
 def _service(workspace: Workspace) -> Service:

@@ -1,0 +1,1 @@
+"""Answering a question from the nodes, with a model or without."""
