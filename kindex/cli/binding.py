@@ -105,7 +105,7 @@ def is_required(parameter: Parameter) -> bool:
 
 def invocation(entry: Entry, raw: dict[str, Any]) -> Invocation:
     """From what either parser found: strings, lists of strings, and True for a switch."""
-    values = {}
+    values: dict[str, Any] = {it.name: True for it in entry.load().parameters("mcp") if it.spec.on_for_cli}
     for parameter in parameters(entry):
         label = parameter.cli_label
         if (given := raw.get(parameter.name)) is None:

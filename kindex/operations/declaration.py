@@ -39,6 +39,8 @@ class Param(NamedTuple):
     only: Literal["cli", "mcp", None] = None
     minimum: float | None = None
     maximum: float | None = None
+    # A switch that only agents are offered, and that the command line always turns on.
+    on_for_cli: bool = False
 
 
 class Parameter(NamedTuple):
