@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 
-.PHONY: help install dev demo test lint check docs bench clean
+.PHONY: help install dev demo test lint check docs bench eval clean
 
 help: ## List these targets
 	@grep -E '^[a-z]+:.*##' Makefile | sed -E 's/:.*## /\t/'
@@ -30,6 +30,9 @@ docs: install ## Write docs/reference.md from the declared operations
 
 bench: dev ## Time kin in turn with kindex 0.49.0. DATA=folder uses real notes
 	$(BIN)/python benchmarks/speed.py $(if $(DATA),--data "$(DATA)") $(ARGS)
+
+eval: dev ## Score search on labelled questions. DATA=folder has the sets
+	$(BIN)/python benchmarks/recall.py $(if $(DATA),--data "$(DATA)") $(ARGS)
 
 clean: ## Remove the environment and every cache
 	rm -rf $(VENV) dist .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache

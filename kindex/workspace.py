@@ -3,8 +3,8 @@
 import contextlib
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from git_hooks import driver_setup
 from kindex import notices
@@ -20,7 +20,10 @@ from vault.git import find_repository, folders_upward, git_text
 from vault.store import Store, is_inside
 
 if TYPE_CHECKING:
+    from kindex.cache.shelf import Shelf
     from kindex.state.state import State
+
+D = TypeVar("D", bound=Disposable)
 
 _PER_OPERATION = ("project", "config", "stores", "graph", "state", "user")
 
@@ -43,11 +46,15 @@ class Workspace:
         self.notices: list[str] = []
         # An operation whose result lists what is wrong with files turns this off.
         self.mentions_flaws = True
-        # A front end with a person at it sets these two.
+        # A front end with a person at it sets these three.
         self.progress: Callable[[Sequence[Any], str], Iterable[Any]] = lambda items, _: items
+        self.announce: Callable[[str], None] = self.notify
         self.run_editor: Callable[[str], None] | None = None
         # And this, if the process ends with the operation: some libraries are then not worth loading.
         self.is_brief = False
+        # Or this, if it lasts: databases then stay open, and files are watched.
+        self.shelf: Shelf | None = None
+        self._borrowed: dict[object, Disposable] = {}
         self.caches: list[Cache] = []
         # Other databases that the operation has opened, by what each is of.
         self.databases: dict[str, Disposable] = {}
@@ -73,13 +80,34 @@ class Workspace:
 
     def forget(self) -> None:
         """Close everything, so that the next use starts from the files again."""
-        for database in (*self.caches, *self.databases.values()):
-            database.close()
-        self.caches, self.databases = [], {}
+        for database in {*self.caches, *self.databases.values(), *self._borrowed.values()}:
+            key = next((key for key, it in self._borrowed.items() if it is database), None)
+            if self.shelf and key:
+                self.shelf.put(key, database)
+            else:
+                database.close()
+        self.caches, self.databases, self._borrowed = [], {}, {}
         if "state" in vars(self):
             self.state.close()
         for name in _PER_OPERATION:
             vars(self).pop(name, None)
+
+    def opened(self, key: object, make: Callable[[], D]) -> D:
+        """A database for the rest of the operation, and with a shelf for later ones too."""
+        if key not in self._borrowed:
+            self._borrowed[key] = (self.shelf and self.shelf.take(key)) or make()
+        return cast(D, self._borrowed[key])
+
+    def discard_databases(self) -> None:
+        """After SQLite has found damage in one of them. Vectors are dear, so they go only if it is theirs."""
+        for database in (*self.caches, *self.databases.values()):
+            database.discard()
+        for database in set(self._borrowed.values()).difference(self.caches):
+            if database.is_damaged():
+                database.discard()
+                self.notify(f"{database.file} was corrupt, and is now empty. Run `kin embed` to fill it.")
+        self.databases = {}
+        self.refresh()
 
     def move_to(self, folder: str) -> None:
         """For the rest of the operation, work in the project nearest to this folder."""
@@ -127,6 +155,11 @@ class Workspace:
         return self.data_path("cache")
 
     @property
+    def vectors_folder(self) -> str:
+        """Beside the cache, which may be deleted at any time."""
+        return self.data_path("vectors")
+
+    @property
     def local_store(self) -> Store:
         return Store("local", os.path.realpath(self.data_path("vault")))
 
@@ -151,8 +184,9 @@ class Workspace:
         if transaction.is_interrupted(self.data_path()):
             with contextlib.suppress(OSError), self.locked():
                 pass
-        self.caches = self.caches or [Cache(store, folder) for store in self.stores]
+        self.caches = self.caches or [self.opened((it, folder), partial(Cache, it, folder)) for it in self.stores]
         for cache in self.caches:
+            cache.is_resident = self.shelf is not None
             cache.refresh(self.progress)
             if self.mentions_flaws:
                 self._report_problems(cache)

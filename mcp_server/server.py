@@ -21,15 +21,14 @@ _INSTRUCTIONS = (
 
 def serve(options: dict[str, str | None]) -> None:
     """Returns when the client closes its end."""
-
-    profiles: list[str] = []
+    lasting = tools.Lasting(options)
 
     async def list_tools(_: Any, __: Any) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[tools.describe(name) for name in BY_TOOL])
 
     async def call_tool(_: Any, request: types.CallToolRequestParams) -> types.CallToolResult:
         # In a thread, so that the server still answers pings while a large vault is indexed.
-        return await anyio.to_thread.run_sync(tools.call, request.name, request.arguments or {}, options, profiles)
+        return await anyio.to_thread.run_sync(tools.call, request.name, request.arguments or {}, lasting)
 
     server = Server(
         "kindex", version=__version__, instructions=_INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=call_tool

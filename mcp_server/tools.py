@@ -5,6 +5,7 @@ from typing import Any
 import mcp_types as types
 
 from kindex import quoting
+from kindex.cache.shelf import Shelf
 from kindex.failures import explain
 from kindex.operations.catalog import BY_TOOL
 from kindex.operations.declaration import REQUIRED, Operation, Param, Parameter
@@ -53,19 +54,26 @@ def _schema(parameter: Parameter) -> dict[str, Any]:
     return schema
 
 
-def call(
-    name: str, arguments: dict[str, Any], options: dict[str, str | None], profiles_used: list[str]
-) -> types.CallToolResult:
-    """`options` are the server's own, for the workspace. So is `profiles_used`."""
-    workspace = None
+class Lasting:
+    """What a server keeps from call to call."""
+
+    def __init__(self, options: dict[str, str | None]) -> None:
+        self.options = options
+        self.profiles_used: list[str] = []
+        self.shelf = Shelf()
+
+
+def call(name: str, arguments: dict[str, Any], lasting: Lasting) -> types.CallToolResult:
+    workspace, options = None, lasting.options
     try:
         if name not in BY_TOOL:
             raise UsageError(f"There is no tool '{name}'.", did_you_mean(name, list(BY_TOOL)))
         operation = BY_TOOL[name].load()
         values = _bind(operation, arguments)
         workspace = Workspace(**options | {"project_path": values.pop("project_path", None) or options["project_path"]})
+        workspace.shelf = lasting.shelf
         with workspace.session():
-            _require_one_profile(workspace, profiles_used)
+            _require_one_profile(workspace, lasting.profiles_used)
             text = _quoted(operation, operation.shown(operation(workspace, **values), values, str))
         is_error = False
     except Exception as error:  # noqa: BLE001 - the front end's edge

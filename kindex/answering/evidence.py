@@ -9,8 +9,9 @@ from kindex.graph.graph import Graph
 from kindex.graph.links import Link, around
 from kindex.graph.selection import Selection
 from kindex.graph.succession import holds, supersessions
-from kindex.retrieval.retrieve import Verdict, retrieve
+from kindex.retrieval.retrieve import retrieve
 from kindex.search.budget import shortened
+from kindex.search.grounding import Verdict
 from kindex.workspace import Workspace
 
 _FAVOUR = 1.5

@@ -15,6 +15,7 @@ from vault.store import Store
 
 if TYPE_CHECKING:
     from kindex.cache.update import Progress
+    from kindex.cache.watch import Watch
 
 
 class Record(NamedTuple):
@@ -106,6 +107,9 @@ class Cache(Disposable):
         # The paths of which git's index holds an unfinished merge.
         self.unmerged: list[str] = []
         self.is_new = False
+        # In a process that lasts, a watch on the files spares most scans.
+        self.is_resident = False
+        self._watch: Watch | None = None
         self._positions: dict[int, list[list[list[int]]]] = {}
 
     def refresh(self, progress: "Progress") -> None:
@@ -114,9 +118,30 @@ class Cache(Disposable):
 
     def _refresh(self, progress: "Progress") -> None:
         self.unmerged = unmerged_paths(self.store, self.file)
-        database = self.database
         self.release()
-        database.execute("BEGIN")
+        self.rows("BEGIN")
+        self.is_new, self.newly_faulty = False, []
+        if self.is_resident and not self._watch:
+            from kindex.cache.watch import watch_of
+
+            self._watch = watch_of(self.store)
+        if self._watch and self._watch.is_quiet():
+            return
+        self._match_files(progress)
+        if self._watch:
+            # A write through a hard link raises its event in the other link's folder.
+            is_unsure = self.unreadable_folders or self.rows("SELECT 1 FROM nodes WHERE is_hard_linked LIMIT 1")
+            folders = [path for (path,) in self.rows("SELECT path FROM folders")]
+            self._watch.cover(folders, is_settled=bool(self.fingerprint()) and not is_unsure)
+
+    def close(self) -> None:
+        super().close()
+        if self._watch:
+            self._watch.close()
+        self._watch = None
+
+    def _match_files(self, progress: "Progress") -> None:
+        database = self.database
         version = database.pragma("data_version")
         changed, gone, scanned_at = self._scan()
         if not changed and not gone:
@@ -127,7 +152,6 @@ class Cache(Disposable):
         if database.pragma("data_version") != version:
             # Another process indexed meanwhile, perhaps from a newer look at the files than ours.
             changed, gone, scanned_at = self._scan()
-        database.pragma("cache_size", -32_000)
         self.is_new = not self.rows("SELECT 1 FROM folders LIMIT 1")
         self.newly_faulty = update(database, self.store, changed, gone, scanned_at, progress)
         database.execute("COMMIT; BEGIN")

@@ -4,7 +4,7 @@ import contextlib
 import os
 import unicodedata
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import apsw
@@ -14,7 +14,7 @@ from kindex.sqlite import CORRUPTION, UNWRITABLE, connect, copy_in_memory, switc
 from vault.store import Store
 
 # Raise this whenever the same files would give other rows: a change to the tables, the reader or the analysis.
-_REVISION = 6
+_REVISION = 7
 # Terms depend on Unicode's tables, and deleting from the index must repeat them exactly.
 VERSION = _REVISION * 1000 + int(unicodedata.unidata_version.replace(".", "")) % 1000
 
@@ -23,13 +23,15 @@ CREATE TABLE folders(path TEXT PRIMARY KEY, digest INT, stamp INT, files BLOB, f
 CREATE TABLE nodes(
     number INTEGER PRIMARY KEY, path TEXT UNIQUE, id TEXT, type TEXT, title TEXT, status TEXT, audience TEXT,
     created TEXT, expires TEXT, weight REAL, project TEXT, has_markers INT, author TEXT, owner TEXT, title_words TEXT,
-    length INT, modified REAL, folder TEXT, stamp INT, content_hash BLOB
+    day TEXT, text_key BLOB, length INT, modified REAL, folder TEXT, stamp INT, content_hash BLOB, is_hard_linked INT
 );
 CREATE INDEX nodes_by_folder ON nodes(folder, path, stamp);
 CREATE INDEX nodes_by_id ON nodes(id);
 CREATE INDEX nodes_by_type ON nodes(type);
 CREATE INDEX nodes_by_title ON nodes(title_words);
 CREATE INDEX nodes_by_time ON nodes(modified);
+CREATE INDEX nodes_by_day ON nodes(day) WHERE day != '';
+CREATE INDEX nodes_by_text ON nodes(text_key);
 CREATE TABLE details(node INTEGER PRIMARY KEY, segments BLOB, header TEXT, body BLOB);
 CREATE TABLE names(node INT, name TEXT, kind INT, PRIMARY KEY(name, kind, node)) WITHOUT ROWID;
 CREATE TABLE tags(node INT, tag TEXT, PRIMARY KEY(tag, node)) WITHOUT ROWID;
@@ -57,17 +59,22 @@ def cache_file(cache_folder: str, store: Store) -> str:
 class Disposable:
     """A database that holds only what can be made again. Without a file, it is built in memory from nothing."""
 
+    version = VERSION
+
     def __init__(self, file: str | None, tables: str) -> None:
         self.file = file
         self._tables = tables
         self._database: apsw.Connection | None = None
+        self._inode = 0
+        self._left_as: int | None = None
 
     @property
     def database(self) -> apsw.Connection:
         if self._database is None and self.file:
             with contextlib.suppress(*UNWRITABLE):
-                self._database = _on_disk(self.file, self._tables)
-        self._database = self._database or _in_memory(self.file, self._tables)
+                self._database = _on_disk(self.file, self._tables, self.version)
+                self._inode = os.stat(self.file).st_ino
+        self._database = self._database or _in_memory(self.file, self._tables, self.version)
         return self._database
 
     def write(self, change: Callable[[], object]) -> None:
@@ -80,11 +87,35 @@ class Disposable:
                 change()
         except UNWRITABLE:
             self.close()
-            self._database = _in_memory(self.file, self._tables)
+            self._database = _in_memory(self.file, self._tables, self.version)
             change()
 
     def rows(self, query: str, *bindings: Any) -> list[Any]:
         return self.database.execute(query, bindings).fetchall()
+
+    @contextlib.contextmanager
+    def transaction(self) -> Iterator[None]:
+        self.database.execute("BEGIN IMMEDIATE")
+        try:
+            yield
+            self.database.execute("COMMIT")
+        finally:
+            self.release()
+
+    def leave(self) -> None:
+        """Until its next use, which asks `is_as_left`."""
+        self._left_as = self._state()
+        self.release()
+
+    def is_as_left(self) -> bool:
+        """Not if another process has written, replaced or deleted the file since."""
+        return self._left_as is not None and self._left_as == self._state()
+
+    def _state(self) -> int | None:
+        with contextlib.suppress(OSError, apsw.Error):
+            if self._database and self._database.filename and os.stat(self.file or "").st_ino == self._inode:
+                return int(self._database.pragma("data_version"))
+        return None
 
     def release(self) -> None:
         if self._database and self._database.in_transaction:
@@ -95,6 +126,12 @@ class Disposable:
             self._database.close(force=True)
         self._database = None
 
+    def is_damaged(self) -> bool:
+        try:
+            return self.rows("PRAGMA quick_check(1)") != [("ok",)]
+        except CORRUPTION:
+            return True
+
     def discard(self) -> None:
         """Throw away what is stored, for the next use to rebuild."""
         self.close()
@@ -104,26 +141,27 @@ class Disposable:
             database.close()
 
 
-def _on_disk(path: str, tables: str) -> apsw.Connection:
+def _on_disk(path: str, tables: str, wanted: int) -> apsw.Connection:
     database = connect(path)
     try:
         version = database.pragma("user_version")
     except CORRUPTION:
         version = -1
-    if version not in (0, VERSION):
+    if version not in (0, wanted):
         _reset(database)
-    if version != VERSION:
+    if version != wanted:
         switch_to_wal(database)
-        _create(database, tables)
+        _create(database, tables, wanted)
     database.pragma("synchronous", "normal")
+    database.pragma("cache_size", -32_000)
     return database
 
 
-def _in_memory(path: str | None, tables: str) -> apsw.Connection:
+def _in_memory(path: str | None, tables: str, version: int) -> apsw.Connection:
     memory = copy_in_memory(path) if path else None
-    if not memory or memory.pragma("user_version") != VERSION:
+    if not memory or memory.pragma("user_version") != version:
         memory = connect(":memory:")
-    _create(memory, tables)
+    _create(memory, tables, version)
     return memory
 
 
@@ -134,8 +172,8 @@ def _reset(database: apsw.Connection) -> None:
     database.config(apsw.SQLITE_DBCONFIG_RESET_DATABASE, 0)
 
 
-def _create(database: apsw.Connection, tables: str) -> None:
+def _create(database: apsw.Connection, tables: str, version: int) -> None:
     database.execute("BEGIN IMMEDIATE")
-    if database.pragma("user_version") != VERSION:  # Another process may have got here first.
-        database.execute(f"{tables} PRAGMA user_version = {VERSION}")
+    if database.pragma("user_version") != version:  # Another process may have got here first.
+        database.execute(f"{tables} PRAGMA user_version = {version}")
     database.execute("COMMIT")

@@ -1,13 +1,18 @@
 """Putting one node into the cache's tables, and taking it out again."""
 
+import contextlib
+import hashlib
 import json
 from typing import Any, NamedTuple
 
 import apsw
 
 from kindex.cache.analysis import analyse_body, terms_of
+from kindex.cache.days import day_in
 from kindex.cache.keys import filter_value, last_word, names_of, plain_words
-from vault.names import fold
+from vault.dates import read_date
+from vault.errors import KinError
+from vault.names import fold, stem
 from vault.node import Header, Node, texts_in
 from vault.schema import RESERVED_KEYS
 from vault.store import Store
@@ -17,6 +22,7 @@ _SEARCHED_KEYS = (
     "intent", "source", "paths", "files", "trigger", "attention_triggers", "subject", "predicate", "object", "focus",
 )  # fmt: skip
 _UNSEARCHED_KEYS = frozenset(RESERVED_KEYS) - frozenset(_SEARCHED_KEYS)
+_DATE_KEYS = ("expires", "due", "valid_at", "asserted_at")
 _KEYS_KEPT_ELSEWHERE = ("id", "title", "tags", "created", "unread header")
 
 
@@ -47,7 +53,7 @@ def prepare(path: str, node: Node) -> Prepared:
     row = (
         path, node.id, node.type, node.title, node.status, node.audience, node.created, node.expires, node.weight,
         node.text("project"), node.conflicted, fold(node.author), fold(node.text("owner")),
-        " ".join(plain_words(node.title)),
+        " ".join(plain_words(node.title)), _day_of(path, node), _text_key(node.title, body),
     )  # fmt: skip
     rows: dict[str, list[tuple[Any, ...]]] = {
         "details": [(segments.tobytes(), json.dumps([node.author, node.aliases, node.tags, node.fields]), body)],
@@ -68,15 +74,31 @@ def prepare_file(file: tuple[Store, str, bytes]) -> Prepared:
     return prepare(path, read_node(data, store, path))
 
 
+def _day_of(path: str, node: Node) -> str:
+    """The day that a node tells of, if it says. A file's own time is only that of the last checkout."""
+    return day_in(node.text("date")) or day_in(node.title) or day_in(stem(path)) or node.created[:10]
+
+
+def _text_key(title: str, body: bytes) -> bytes:
+    """What its vectors are kept under."""
+    return hashlib.sha256(title.encode() + b"\n" + body).digest()[:16]
+
+
 def _field_rows(fields: Header) -> set[tuple[str, str]]:
     """What a query's `key:value` is compared with."""
     return {
-        (fold(key), filter_value(text))
+        (fold(key), filter_value(_in_iso_form(text) if key in _DATE_KEYS else text))
         for key, value in fields.items()
         if key not in _KEYS_KEPT_ELSEWHERE
         for text in texts_in(value)
         if text
     }
+
+
+def _in_iso_form(text: str) -> str:
+    with contextlib.suppress(KinError):
+        return read_date(text)
+    return text
 
 
 def _places(node: Node) -> list[tuple[str, str]]:
@@ -86,8 +108,10 @@ def _places(node: Node) -> list[tuple[str, str]]:
     return [*listed, ("referent", bound)] if bound and isinstance(bound, str) else listed
 
 
-def insert(database: apsw.Connection, prepared: Prepared, file: tuple[float, str, int | None, bytes | None]) -> None:
-    """`file` is its time, folder, stamp and hash."""
+def insert(
+    database: apsw.Connection, prepared: Prepared, file: tuple[float, str, int | None, bytes | None, bool]
+) -> None:
+    """`file` is its time, folder, stamp and hash, and whether it has another hard link."""
     row = (*prepared.node, prepared.length, *file)
     database.execute(f"INSERT INTO nodes VALUES(NULL{', ?' * len(row)})", row)
     number = database.last_insert_rowid()

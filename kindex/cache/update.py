@@ -23,6 +23,7 @@ class _File(NamedTuple):
     path: str
     modified: float
     stamp: int | None
+    is_hard_linked: bool
     # What the cache holds of it so far.
     number: int | None
     content_hash: bytes | None
@@ -70,7 +71,8 @@ def _changed_files(database: apsw.Connection, store: Store, folder: Folder, scan
         except FileNotFoundError:
             stat = None
         if stat:
-            yield _File(store, folder.path, path, stat.st_mtime, stamp_of(stat, scanned_at), number, content_hash)
+            stamp = stamp_of(stat, scanned_at)
+            yield _File(store, folder.path, path, stat.st_mtime, stamp, stat.st_nlink > 1, number, content_hash)
         elif number is not None:
             rows.delete(database, number)
 
@@ -99,11 +101,12 @@ def _store(database: apsw.Connection, file: _File, reading: _Reading) -> None:
             {"number": file.number, "reason": reading.error},
         )
     elif reading.content_hash and not reading.prepared:
-        change = "UPDATE nodes SET stamp = ?, modified = ? WHERE number = ?"
-        database.execute(change, (file.stamp, file.modified, file.number))
+        change = "UPDATE nodes SET stamp = ?, modified = ?, is_hard_linked = ? WHERE number = ?"
+        database.execute(change, (file.stamp, file.modified, file.is_hard_linked, file.number))
     else:
         if file.number is not None:
             rows.delete(database, file.number)
         if reading.prepared:
             stamp = file.stamp if reading.content_hash else None
-            rows.insert(database, reading.prepared, (file.modified, file.folder, stamp, reading.content_hash))
+            about = (file.modified, file.folder, stamp, reading.content_hash, file.is_hard_linked)
+            rows.insert(database, reading.prepared, about)

@@ -19,6 +19,7 @@ def run(argv: list[str]) -> int:
         as_json = common.pop("json")
         workspace = Workspace(**common)
         workspace.progress, workspace.run_editor = terminal.progress, terminal.editor()
+        workspace.announce = lambda message: _tell([message])
         workspace.is_brief = True
         operation = entry.load()
         result = operation(workspace, **values)

@@ -7,11 +7,12 @@ from typing import Any
 
 from vault.errors import KinError
 
-_WORTH_A_BAR = 500
+_WORTH_A_BAR = {"Embedding": 10}
+_QUICK_ITEMS = 500
 
 
 def progress(items: Sequence[Any], label: str) -> Iterable[Any]:
-    if len(items) < _WORTH_A_BAR or not sys.stderr.isatty():
+    if len(items) < _WORTH_A_BAR.get(label, _QUICK_ITEMS) or not sys.stderr.isatty():
         return items
     from tqdm import tqdm
 

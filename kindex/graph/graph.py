@@ -2,6 +2,7 @@
 
 import os
 from collections import defaultdict
+from functools import cached_property
 
 from kindex.cache.cache import Cache, Record
 from kindex.graph.selection import Selection
@@ -16,6 +17,10 @@ class Graph:
         self._named: dict[str, list[tuple[int, Record]]] = {}
         self._has_every_name = False
         self._holders: dict[str, dict[Cache, int]] = {}
+
+    @cached_property
+    def size(self) -> int:
+        return sum(cache.totals()[0] for cache in self.caches)
 
     def select(self, selection: Selection, limit: int = -1) -> list[Record]:
         """The most recently changed first."""

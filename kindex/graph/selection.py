@@ -29,12 +29,14 @@ class Selection(NamedTuple):
     among: Mapping[str, Sequence[int]] | None = None
     # Only nodes whose header has all of these keys.
     having: Sequence[str] = ()
+    # Further conditions on the table of nodes, each with its bindings.
+    clauses: Sequence[tuple[str, Sequence[Any]]] = ()
 
     def covers(self, store: Store) -> bool:
         return self.scope == "auto" or store.shared == (self.scope == "project")
 
     def condition(self, store: Store) -> tuple[str, list[Any]]:
-        clauses: list[tuple[str, Sequence[Any]]] = []
+        clauses = list(self.clauses)
         if self.types:
             clauses.append((f"type IN ({_marks(self.types)})", self.types))
         if self.status:
@@ -44,10 +46,7 @@ class Selection(NamedTuple):
             clauses.append((live, [*RETIRED_STATUSES, store.day]))
         if self.audience:
             clauses.append(("audience = ?", [self.audience]))
-        for tag in map(fold, self.tags):
-            # As in Obsidian, `a` also selects `a/b`. In ASCII, `0` follows `/`.
-            tagged = "number IN (SELECT node FROM tags WHERE tag = ? OR (tag > ? AND tag < ?))"
-            clauses.append((tagged, [tag, f"{tag}/", f"{tag}0"]))
+        clauses += map(tagged, self.tags)
         if self.people:
             people = [fold(person) for person in self.people]
             clauses.append((f"(author IN ({_marks(people)}) OR owner IN ({_marks(people)}))", people * 2))
@@ -63,6 +62,12 @@ class Selection(NamedTuple):
         return " AND ".join(clause for clause, _ in clauses) or "1", [
             value for _, values in clauses for value in values
         ]
+
+
+def tagged(tag: str) -> tuple[str, Sequence[Any]]:
+    """As in Obsidian, `a` also selects `a/b`. In ASCII, `0` follows `/`."""
+    tag = fold(tag)
+    return "number IN (SELECT node FROM tags WHERE tag = ? OR (tag > ? AND tag < ?))", [tag, f"{tag}/", f"{tag}0"]
 
 
 def _marks(values: Sequence[Any]) -> str:

@@ -51,4 +51,4 @@ class TreeCache(Cache):
         blobs = self.log.objects(len(paths)).blobs([changed[path] for path in paths]) if paths else []
         readings = map_in_order(rows.prepare_file, [(self.store, *file) for file in zip(paths, blobs, strict=True)])
         for prepared, path in zip(readings, progress(paths, "Indexing"), strict=True):
-            rows.insert(self.database, prepared, (0, "", None, changed[path].encode()))
+            rows.insert(self.database, prepared, (0, "", None, changed[path].encode(), False))

@@ -10,8 +10,8 @@ from kindex.answering.sources import Source, by_shared_words, within
 from kindex.graph.selection import Selection
 from kindex.operations.common import GraphScope, Summary, headline, summarise
 from kindex.operations.declaration import Param, ShowPath, operation
-from kindex.retrieval.retrieve import Verdict
 from kindex.search.budget import tokens_in
+from kindex.search.grounding import Verdict
 from kindex.workspace import Workspace
 from vault.dates import read_date, today
 from vault.errors import KinError, UsageError

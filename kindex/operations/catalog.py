@@ -10,7 +10,7 @@ class Entry(NamedTuple):
     command: str
     place: str  # `module.function`, in this package.
     section: str
-    # None keeps it from agents: it changes config, only git has a use for it, or another tool covers it.
+    # None keeps it from agents: it changes config or downloads, only git has a use for it, or another tool covers it.
     tool: str | None
 
     def load(self) -> Operation[..., Any]:
@@ -20,7 +20,7 @@ class Entry(NamedTuple):
 
 
 _EVERYDAY, _CHANGE, _LOOK, _SET_UP = "Everyday", "Change nodes", "Look around", "Set up and check"
-_GIT, _POLICY = "History and merging", "Work policy"
+_GIT, _POLICY, _VECTORS = "History and merging", "Work policy", "Search by meaning"
 
 ENTRIES = (
     Entry("init", "init.init", _EVERYDAY, None),
@@ -49,6 +49,14 @@ ENTRIES = (
     Entry("whoami", "settings.whoami", _LOOK, "whoami"),
     Entry("prime", "prime.prime", _LOOK, None),
     Entry("budget", "budget.budget", _LOOK, "budget"),
+    Entry("embed run", "embed.embed_run", _VECTORS, None),
+    Entry("embed status", "embed.embed_status", _VECTORS, "embed_status"),
+    Entry("embed plan", "embed_scoped.embed_plan", _VECTORS, "embed_plan"),
+    Entry("embed enqueue", "embed_scoped.embed_enqueue", _VECTORS, "embed_enqueue"),
+    Entry("embed reindex", "embed_scoped.embed_reindex", _VECTORS, None),
+    Entry("embed drain", "embed.embed_drain", _VECTORS, "embed_drain"),
+    Entry("embed calibrate", "embed.embed_calibrate", _VECTORS, "embed_calibrate"),
+    Entry("embed clear", "embed.embed_clear", _VECTORS, None),
     Entry("trail", "trail.trail", _GIT, "trail"),
     Entry("blame", "blame.blame", _GIT, "blame"),
     Entry("log", "changelog.log", _GIT, "log"),
@@ -90,6 +98,7 @@ BY_TOOL = {entry.tool: entry for entry in ENTRIES if entry.tool}
 # Commands that have actions: their help, and the action taken when none is named.
 GROUPS = {
     "config": ("Show or change settings.", "show"),
+    "embed": ("Search by meaning too, with vectors.", "run"),
     "git-hook": ("Install the git hooks that enforce the policy.", "status"),
     "policy": ("Show the work policy, or check work against it.", "show"),
     "profile": ("Keep separate sets of private knowledge.", "list"),

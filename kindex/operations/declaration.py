@@ -172,10 +172,7 @@ class Operation(Generic[P, R]):
                 return self.function(workspace, *args, **kwargs)
             except CORRUPTION:
                 # A damaged page shows only when it is read. No operation reads the cache after it has written.
-                for database in (*workspace.caches, *workspace.databases.values()):
-                    database.discard()
-                workspace.databases = {}
-                workspace.refresh()
+                workspace.discard_databases()
                 return self.function(workspace, *args, **kwargs)
 
 

@@ -23,7 +23,9 @@ from vault.git import git_text
 # Everything that the cache holds, in a form that does not depend on the order of indexing.
 _CONTENTS = (
     "SELECT path, id, type, title, status, audience, created, expires, weight, project, has_markers, length, author,"
-    " owner, title_words, segments, header, body FROM nodes LEFT JOIN details ON node = number ORDER BY path",
+    " owner, title_words, day, text_key, segments, header, body FROM nodes LEFT JOIN details ON node = number"
+    " ORDER BY path",
+    "SELECT path, key, value FROM fields LEFT JOIN nodes ON node = number ORDER BY 1, 2, 3",
     "SELECT path, name, kind FROM names LEFT JOIN nodes ON node = number ORDER BY 1, 2, 3",
     "SELECT path, tag FROM tags LEFT JOIN nodes ON node = number ORDER BY 1, 2",
     "SELECT path, position, edges.type, target, why, edges.weight, incoming, declared, line"

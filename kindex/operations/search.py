@@ -17,8 +17,11 @@ from kindex.operations.common import (
     summarise,
 )
 from kindex.operations.declaration import Param, ShowPath, operation
+from kindex.retrieval.retrieve import Results, retrieve
+from kindex.search.grounding import CAVEATS, Verdict
+from kindex.search.hits import Hit
+from kindex.search.language import LONGEST_PARSED
 from kindex.search.query import query_terms
-from kindex.search.ranking import Hit, answer
 from kindex.workspace import Workspace
 from vault.names import clean_tags
 from vault.schema import NodeType
@@ -34,13 +37,24 @@ class HitEdge(TypedDict):
     weight: float
 
 
+class Step(TypedDict):
+    id: str
+    title: str
+
+
 class Found(Summary):
     snippet: str
     content_preview: str
     tags: list[str]
     standing: str
-    # A BM25 score, under the name that kindex 0.49's clients read.
+    # The score, under the name that kindex 0.49's clients read.
     rrf_score: float
+    # Of the whole result set.
+    grounding: Verdict
+    # Of a neighbour: the nodes whose links led to it, from a direct hit on.
+    via: list[Step]
+    # They add up to the score. Empty without --explain.
+    signals: dict[str, float]
     kinbase: object
     kinbase_unknowns: list[object]
     edges: list[HitEdge]
@@ -52,17 +66,28 @@ def _render(hits: list[Found], _: ShowPath) -> str:
         lines = [headline(hit)]
         if hit["snippet"].rstrip(".") not in ("", hit["title"]):
             lines.append(f"  {hit['snippet']}")
+        if hit["via"]:
+            lines.append("  reached from: " + " → ".join(step["title"] for step in hit["via"]))
+        if hit["signals"]:
+            parts = (f"{name} {value:.2f}" for name, value in hit["signals"].items() if round(value, 2))
+            lines.append(f"  score {hit['rrf_score']:.2f} = {' + '.join(parts)}".replace("+ -", "- "))
         if hit["edges"]:
             lines.append("  → " + "; ".join(dict.fromkeys(edge["to_title"] for edge in hit["edges"])))
         blocks.append("\n".join(lines))
-    return "\n\n".join(blocks) or "Nothing matches."
+    caveat = CAVEATS.get(hits[0]["grounding"]) if hits else "Nothing matches."
+    return "\n\n".join(filter(None, [caveat, *blocks]))
 
 
 @operation(_render)
 def search(
     workspace: Workspace,
     query: Annotated[
-        str, Param("A question or some words, as you would say them. Quote one that holds a --flag.", "words")
+        str,
+        Param(
+            'A question or some words. Also "a phrase", a OR b, -word, type:decision, tag:x, path:src/, '
+            "created:2027-01..2027-03, or any header key:value.",
+            "words",
+        ),
     ],
     *,
     top_k: Annotated[int, Param("How many results.", minimum=1)] = 10,
@@ -70,13 +95,18 @@ def search(
     node_type: Annotated[NodeType | None, Param("Only nodes of this type.", flag="type")] = None,
     mine: Mine = False,
     include_archived: IncludeArchived = False,
+    hops: Annotated[
+        int | None, Param("How many links to follow from the best hits. By default 2.", minimum=0, maximum=10)
+    ] = None,
+    keywords_only: Annotated[bool, Param("Use no vectors, even if they are on.", only="cli")] = False,
+    explain: Annotated[bool, Param("Show the signals behind each score.")] = False,
     graph: GraphScope = "auto",
     at: At = "",
 ) -> list[Found]:
     """Find what is known about something.
 
     Use it before starting work and before adding a node. It covers the repository and your vault,
-    and gives each node's best passage.
+    and gives each node's best passage. It says when the hits match only weakly or not at all.
     """
     go_back_to(workspace, at)
     selection = Selection(
@@ -86,14 +116,26 @@ def search(
         retired=include_archived,
         scope=graph,
     )
-    hits = answer(workspace.graph, query, selection, top_k)
-    words = [term.phrase for term in query_terms(query)[:20] if term.weight == 1 and " " not in term.phrase]
-    if hits and (absent := [word for word in words if not any(workspace.graph.holders(word).values())]):
-        workspace.notify(f"No node holds the words: {', '.join(absent)}. These match only the rest of the question.")
-    return [_found(workspace, hit) for hit in hits]
+    results = retrieve(workspace, query, selection, top_k, hops=hops, keywords_only=keywords_only)
+    _remark(workspace, query, results)
+    if explain and results.words:
+        workspace.notify(f"Grounding: {results.grounding}. One passage holds {results.support:.0%} of the question.")
+    return [_found(workspace, hit, results.grounding, explain) for hit in results.hits]
 
 
-def _found(workspace: Workspace, hit: Hit) -> Found:
+def _remark(workspace: Workspace, query: str, results: Results) -> None:
+    words = [term.phrase for term in query_terms(results.words)[:20] if term.is_word]
+    absent = [word for word in words if not any(workspace.graph.holders(word).values())]
+    if absent and results.hits:
+        workspace.notify(f"No node holds the words: {', '.join(absent)}.")
+    if absent and results.grounding != "grounded":
+        from kindex.search.spelling import respelt
+
+        if better := respelt(workspace.graph, query[:LONGEST_PARSED], absent):
+            workspace.notify(f"Did you mean: {better}")
+
+
+def _found(workspace: Workspace, hit: Hit, grounding: Verdict, explain: bool) -> Found:
     record = hit.record
     _, _, tags, fields = record.header()
     edges: list[HitEdge] = [
@@ -108,6 +150,9 @@ def _found(workspace: Workspace, hit: Hit) -> Found:
         "tags": tags,
         "standing": str(fields.get("standing", "unruled")).lower(),
         "rrf_score": round(hit.score, 4),
+        "grounding": grounding,
+        "via": [{"id": step.id, "title": step.title} for step in hit.via],
+        "signals": {name: round(value, 4) for name, value in hit.signals.items() if explain},
         "kinbase": fields.get("kinbase"),
         "kinbase_unknowns": [],
         "edges": edges,

@@ -1,19 +1,87 @@
 """The one way in which search, context and ask find nodes."""
 
-from typing import Literal, NamedTuple
+import os
+from typing import TYPE_CHECKING, NamedTuple
 
 from kindex.graph.selection import Selection
-from kindex.search.ranking import Hit, answer
+from kindex.search import grounding
+from kindex.search.expansion import Reach, expanded
+from kindex.search.grounding import Verdict
+from kindex.search.hits import Hit
+from kindex.search.language import parse
+from kindex.search.ranking import TieBreakers, rank, with_room_for_the_repository
 from kindex.workspace import Workspace
+from vault.errors import KinError
 
-Verdict = Literal["grounded", "weak", "ungrounded", "uncalibrated"]
+if TYPE_CHECKING:
+    from kindex.vectors.meaning import VectorMeaning
 
 
 class Results(NamedTuple):
     hits: list[Hit]
     grounding: Verdict
+    # The query less its operators.
+    words: str = ""
+    # The share of those words that the best passage holds.
+    support: float = 0
 
 
-def retrieve(workspace: Workspace, query: str, selection: Selection, limit: int, *, hops: int | None = None) -> Results:
-    hits = answer(workspace.graph, query, selection, limit)
-    return Results(hits, "uncalibrated" if hits else "ungrounded")
+def retrieve(
+    workspace: Workspace,
+    query: str,
+    selection: Selection,
+    limit: int,
+    *,
+    hops: int | None = None,
+    keywords_only: bool = False,
+) -> Results:
+    graph, config = workspace.graph, workspace.config
+    words, selection, has_conditions, remarks = parse(graph, query, selection)
+    for remark in remarks:
+        workspace.notify(remark)
+    if has_conditions and not any(map(str.isalnum, words)):
+        hits = [Hit(record, {}) for record in graph.select(selection, limit)]
+        return Results(hits, "grounded" if hits else "ungrounded")
+
+    tie_breakers = TieBreakers(config["ranking.node_weight"], config["ranking.recency_weight"])
+    hits, meaning = _ranked(workspace, words, selection, limit, tie_breakers, keywords_only)
+    support = grounding.support(graph, words, hits)
+    verdict = _verdict(support, meaning, hits) if config["grounding.enabled"] else "uncalibrated"
+    if verdict == "uncalibrated" and config["grounding.enabled"]:
+        workspace.notify("These share few words with the question. `kin embed` would let their meaning be judged.")
+    if verdict == "ungrounded" and config["grounding.enforce"]:
+        if hits:
+            workspace.notify("The nearest nodes are ungrounded, and grounding.enforce leaves them out.")
+        return Results([], verdict, words, support)
+    if verdict != "ungrounded":
+        hops = config["defaults.hops"] if hops is None else hops
+        reach = Reach(hops, config["ranking.hop_decay"], config["ranking.graph_beam"], config["defaults.min_weight"])
+        hits = expanded(graph, hits, selection, limit, reach)
+    return Results(with_room_for_the_repository(hits, limit), verdict, words, support)
+
+
+def _ranked(
+    workspace: Workspace, words: str, selection: Selection, limit: int, tie_breakers: TieBreakers, keywords_only: bool
+) -> tuple[list[Hit], "VectorMeaning | None"]:
+    """Whatever goes wrong with vectors, keywords still answer."""
+    if not keywords_only and words.strip() and os.path.isdir(workspace.vectors_folder):
+        from kindex.vectors.meaning import VectorMeaning
+        from kindex.vectors.space import space_of
+
+        try:
+            space = space_of(workspace)
+            space.require_on()
+            meaning = VectorMeaning(workspace, space, words)
+            return rank(workspace.graph, words, selection, limit, meaning, tie_breakers), meaning
+        except KinError as error:
+            workspace.notify(f"This search used keywords only. {error}")
+    return rank(workspace.graph, words, selection, limit, None, tie_breakers), None
+
+
+def _verdict(support: float, meaning: "VectorMeaning | None", hits: list[Hit]) -> Verdict:
+    """Words or meaning may ground it."""
+    by_words = grounding.verdict_of(support)
+    if by_words == "grounded" or not meaning or not hits:
+        return by_words
+    by_meaning = meaning.verdict(hits[: grounding.JUDGED_HITS])
+    return by_words if by_words == "weak" and by_meaning != "grounded" else by_meaning

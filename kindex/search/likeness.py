@@ -9,7 +9,7 @@ from kindex.cache.keys import plain_words
 from kindex.graph.graph import Graph
 from kindex.graph.selection import Selection
 from kindex.search.query import Term
-from kindex.search.ranking import rank
+from kindex.search.ranking import by_words
 from kindex.search.stop_words import STOP_WORDS
 
 TWIN_LIKENESS = 0.6
@@ -26,7 +26,7 @@ def near_twins(graph: Graph, text: str) -> list[tuple[Record, float]]:
     terms = [Term(word, 1.0) for word in sorted(words, key=len, reverse=True)[:_WORDS_ASKED]]
     twins = []
     own, longest = _roots(words), _LONGEST_TWIN * terms_of(text).count(" ") + 20
-    for hit in rank(graph, terms, Selection(), limit=8, most_terms=8):
+    for hit in by_words(graph, terms, Selection(), limit=8, most_terms=8):
         if hit.record.length > longest:
             continue
         other = _roots(_content_words(f"{hit.record.title}\n{hit.record.excerpt(0, _CHARACTERS_READ)}"))
@@ -88,4 +88,4 @@ def _is_distinctive(graph: Graph, title: str) -> bool:
     if len(words[0]) < 3 or is_unspaced(words[0][0]):
         return False
     holders = sum(graph.holders(title).values())
-    return holders <= max(25, sum(cache.totals()[0] for cache in graph.caches) / 200)
+    return holders <= max(25, graph.size / 200)

@@ -16,6 +16,10 @@ class Term(NamedTuple):
     weight: float
 
     @property
+    def is_word(self) -> bool:
+        return self.weight == 1 and " " not in self.phrase
+
+    @property
     def expression(self) -> str:
         return f'"{self.phrase}"'
 

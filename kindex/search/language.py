@@ -1,0 +1,36 @@
+"""The query language. Whoosh parses it, and is loaded only for a query that uses it."""
+
+import re
+from typing import NamedTuple
+
+from kindex.graph.graph import Graph
+from kindex.graph.selection import Selection
+
+# Anything longer is pasted text.
+LONGEST_PARSED = 2000
+_SIGNS = r'["“]|\sOR\s|(?:^|[\s(])-[\w(]|\w:[^\s:]'
+
+
+class Parsed(NamedTuple):
+    # What is left to rank by.
+    words: str
+    selection: Selection
+    has_conditions: bool = False
+    # What the person should know of how it was read.
+    remarks: tuple[str, ...] = ()
+
+
+def parse(graph: Graph, query: str, selection: Selection) -> Parsed:
+    if len(query) > LONGEST_PARSED or not any(sign in query for sign in ('"', "“", "OR", "-", ":")):
+        return Parsed(query, selection)
+    if not re.search(_SIGNS, query) or graph.named(query.casefold()):
+        return Parsed(query, selection)
+    from kindex.search.conditions import Reading
+
+    reading = Reading(graph, query)
+    if not reading.clauses:
+        return Parsed(query, selection, remarks=tuple(reading.remarks))
+    narrowed = selection._replace(
+        clauses=[*selection.clauses, *reading.clauses], retired=selection.retired or reading.asks_for_retired
+    )
+    return Parsed(" ".join(reading.words), narrowed, True, tuple(reading.remarks))

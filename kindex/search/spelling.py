@@ -1,0 +1,65 @@
+"""Offering a spelling for words that no node holds."""
+
+import re
+
+import apsw
+
+from kindex.cache.analysis import TOKENIZER
+from kindex.cache.keys import plain_words
+from kindex.graph.graph import Graph
+
+_MOST_WORDS = 3
+_VOCABULARY = "CREATE VIRTUAL TABLE IF NOT EXISTS temp.vocabulary USING fts5vocab(main, terms, row)"
+
+
+def respelt(graph: Graph, query: str, absent: list[str]) -> str:
+    """The query with the likeliest word in place of each absent one. Empty if none is near."""
+    better = query
+    for word in [word for word in absent if 4 <= len(word) <= 40 and word.isalpha()][:_MOST_WORDS]:
+        if nearest := _nearest(graph, word):
+            better = re.sub(rf"(?i)\b{word}\b", nearest, better)
+    return better if better != query else ""
+
+
+def _nearest(graph: Graph, word: str) -> str:
+    """The index holds stems, so the nearest stem is found first, and then a word that has it."""
+    from whoosh.spelling import ListCorrector
+    from whoosh.support.levenshtein import damerau_levenshtein as distance
+
+    stem = _stems(graph, [word])[0]
+    holders: dict[str, int] = {}
+    # Reading the whole vocabulary takes too long, and a slip seldom changes the first letter except by swapping it.
+    query = f"{_VOCABULARY}; SELECT term, doc FROM vocabulary WHERE term >= ? AND term < ? AND length(term) <= ?"
+    for cache in graph.caches:
+        for initial in set(word[:2]):
+            for term, count in cache.rows(query, initial, chr(ord(initial) + 1), len(word) + 2):
+                holders[term] = holders.get(term, 0) + count
+    most = 1 if len(word) < 6 else 2
+    corrector = ListCorrector(sorted(holders))
+    # A slip in a word's ending leaves it unstemmed, so its shorter forms are tried too.
+    near = {it for form in {stem, word[:-2], word[:-3]} if len(form) > 2 for it in corrector.suggest(form, 30, 2)}
+    likely = sorted(
+        near, key=lambda it: (distance(it, word[: len(it)]) + abs(len(it) - len(stem)) / 4, -holders[it], it)
+    )
+    forms = [(distance(form, word), -holders[it], form) for it in likely[:8] for form in _forms(graph, it)]
+    return min((form for form in forms if form[0] <= most), default=(0, 0, ""))[2]
+
+
+def _stems(graph: Graph, words: list[str]) -> list[str]:
+    name, *arguments = TOKENIZER.replace("'", "").split()
+    stemmer = graph.caches[0].database.fts5_tokenizer(name, arguments)
+    only_text = {"include_offsets": False, "include_colocated": False}
+    return [str(next(iter(stemmer(word.encode(), apsw.FTS5_TOKENIZE_QUERY, None, **only_text)), "")) for word in words]
+
+
+def _forms(graph: Graph, stem: str) -> list[str]:
+    """As a few nodes spell it."""
+    query = (
+        "SELECT title, header, substr(body, 1, 100000) FROM nodes JOIN details ON node = number"
+        " WHERE number IN (SELECT doc FROM occurrences WHERE term = ? LIMIT 3)"
+    )
+    table = "CREATE VIRTUAL TABLE IF NOT EXISTS temp.occurrences USING fts5vocab(main, terms, instance)"
+    rows = [row for cache in graph.caches for row in cache.rows(f"{table}; {query}", stem)]
+    texts = (f"{title} {header} {(body or b'').decode(errors='ignore')}" for title, header, body in rows)
+    words = list({word for text in texts for word in plain_words(text) if word.startswith(stem[:-1])})
+    return [word for word, own in zip(words, _stems(graph, words), strict=True) if own == stem]
