@@ -1,0 +1,1 @@
+"""Measures, groups, suggestions and drawings of the graph as a whole."""
