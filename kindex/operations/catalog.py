@@ -20,7 +20,8 @@ class Entry(NamedTuple):
 
 
 _EVERYDAY, _CHANGE, _LOOK, _SET_UP = "Everyday", "Change nodes", "Look around", "Set up and check"
-_GIT, _POLICY, _VECTORS = "History and merging", "Work policy", "Search by meaning"
+_GIT, _POLICY = "History and merging", "Work policy"
+_GRAPH, _VECTORS = "The graph as a whole", "Search by meaning"
 
 ENTRIES = (
     Entry("init", "init.init", _EVERYDAY, None),
@@ -57,6 +58,15 @@ ENTRIES = (
     Entry("embed drain", "embed.embed_drain", _VECTORS, "embed_drain"),
     Entry("embed calibrate", "embed.embed_calibrate", _VECTORS, "embed_calibrate"),
     Entry("embed clear", "embed.embed_clear", _VECTORS, None),
+    Entry("graph stats", "graph_shape.graph_stats", _GRAPH, "graph_stats"),
+    Entry("graph centrality", "graph_ranking.graph_centrality", _GRAPH, "graph_centrality"),
+    Entry("graph communities", "graph_shape.graph_communities", _GRAPH, "graph_communities"),
+    Entry("graph bridges", "graph_ranking.graph_bridges", _GRAPH, "graph_bridges"),
+    Entry("graph trailheads", "graph_ranking.graph_trailheads", _GRAPH, "graph_trailheads"),
+    Entry("graph export", "graph_export.graph_export", _GRAPH, "graph_export"),
+    Entry("suggest", "suggest.suggest", _GRAPH, "suggest"),
+    Entry("tunnels", "tunnels.tunnels", _GRAPH, "tunnels"),
+    Entry("skills", "skills.skills", _GRAPH, "skills"),
     Entry("trail", "trail.trail", _GIT, "trail"),
     Entry("blame", "blame.blame", _GIT, "blame"),
     Entry("log", "changelog.log", _GIT, "log"),
@@ -100,6 +110,7 @@ GROUPS = {
     "config": ("Show or change settings.", "show"),
     "embed": ("Search by meaning too, with vectors.", "run"),
     "git-hook": ("Install the git hooks that enforce the policy.", "status"),
+    "graph": ("Measure the graph, or draw it.", "stats"),
     "policy": ("Show the work policy, or check work against it.", "show"),
     "profile": ("Keep separate sets of private knowledge.", "list"),
     "tag": ("Name the work at hand.", "list"),
