@@ -1,0 +1,73 @@
+"""The definitions in a source file, by tree-sitter."""
+
+import importlib
+from collections.abc import Iterator
+
+import tree_sitter
+from tree_sitter import Node
+
+from kindex.code.definition import Definition
+from kindex.code.languages import Language
+
+# The fields that lead from a definition down to its name, in the order to try them.
+_WAYS_TO_A_NAME = ("name", "declarator", "left", "key", "property", "type")
+_WRAPS_A_NAME = ("reference_declarator", "parenthesized_declarator", "pointer_type", "type")
+_NAMES = ("identifier", "destructor_name", "operator_name", "primitive_type", "qualified_name")
+
+
+def definitions(source: bytes, language: Language) -> Iterator[Definition]:
+    """In the file's order. What is local to a function is left out."""
+    module, _, function = language.grammar.partition(".")
+    grammar = tree_sitter.Language(getattr(importlib.import_module(module), function)())
+    tree = tree_sitter.Parser(grammar).parse(source)
+    leaves, containers, scopes, wrappers, prefixes, opaque = (set(kinds.split()) for kinds in language[1:])
+    # Each node, the names around it, and the extent that it would have as a definition.
+    pending: list[tuple[Node, tuple[str, ...], int, int]] = [(tree.root_node, (), 0, len(source))]
+    while pending:
+        node, outer, start, end = pending.pop()
+        kind, children = node.type, node.named_children
+        if kind in opaque or (kind.endswith("_specifier") and not node.child_by_field_name("body")):
+            continue  # In C, `struct a` without a body only uses the type.
+        names = _names(node) if kind in leaves or kind in containers or kind in scopes else ()
+        if names and kind not in scopes:
+            yield Definition(outer + names, kind, start, end)
+        if kind in leaves:
+            # But `typedef struct a {…} b` defines two.
+            children = [child for child in children if child.type in containers]
+        else:
+            outer += names
+        inner, prefix_start = [], None
+        for child in children:
+            own_start = child.start_byte if prefix_start is None else prefix_start
+            inner.append((child, outer, *((start, end) if kind in wrappers else (own_start, child.end_byte))))
+            if "comment" not in child.type:
+                prefix_start = own_start if child.type in prefixes else None
+        pending += reversed(inner)
+
+
+def _names(definition: Node) -> tuple[str, ...]:
+    """Several where it is written outside what it belongs to: `void A::b()`, `func (a A) b()`, `a.b = …`."""
+    receiver = definition.child_by_field_name("receiver")
+    pending = [definition, *(receiver.named_children[:1] if receiver else [])]
+    names: list[str] = []
+    while pending:
+        node = pending.pop()
+        if node.type == "qualified_identifier":
+            ways = [node.child_by_field_name(field) for field in ("name", "scope")]
+        elif node.type == "member_expression":
+            ways = [node.child_by_field_name(field) for field in ("property", "object")]
+        elif node.type.endswith(_NAMES) and node.type != "scoped_type_identifier":
+            names += "".join((node.text or b"").decode(errors="replace").split()).split(".")
+            continue
+        elif node.type == "nested_namespace_specifier":
+            ways = [*reversed(node.named_children)]
+        elif node.type in _WRAPS_A_NAME:
+            ways = [*node.named_children[-1:]]
+        elif node.type == "parameter_declaration":
+            ways = [node.child_by_field_name("type")]
+        else:
+            # The type in `int;` or `struct a {…};` is not the declaration's name.
+            fields = _WAYS_TO_A_NAME[:-1] if node.type.endswith("declaration") else _WAYS_TO_A_NAME
+            ways = [next(filter(None, map(node.child_by_field_name, fields)), None)]
+        pending += filter(None, ways)
+    return tuple(names)
