@@ -44,7 +44,7 @@ def read_moment(text: str, *, end_of_day: bool = False) -> float:
     if words in ("today", "yesterday"):
         text = (datetime.now() - timedelta(days=words == "yesterday")).date().isoformat()
     moment, _ = _read(text)
-    if end_of_day and not re.search(r":|\dT\d", text):
+    if end_of_day and not _names_an_hour(text):
         moment = moment.replace(hour=23, minute=59, second=59)
     return moment.timestamp() if moment.year > 1970 else 0
 
@@ -57,6 +57,21 @@ def read_date(text: str) -> str:
 def read_time(text: str) -> str:
     """The moment that `text` names, in UTC. Without a zone it is taken as UTC, so clones agree."""
     return _read(text)[1].replace(tzinfo=None).isoformat(timespec="seconds") + "Z"
+
+
+def read_instant(text: str, *, end_of_day: bool = False) -> str:
+    """As `read_time`, for a time that is typed as an argument, and so may be `now` or relative."""
+    words = text.strip().lower()
+    if words == "now":
+        return utc_stamp()
+    if words in ("today", "yesterday") or words.endswith("ago"):
+        return utc_stamp(read_moment(text, end_of_day=end_of_day))
+    stamp = read_time(text)
+    return f"{stamp[:10]}T23:59:59Z" if end_of_day and not _names_an_hour(text) else stamp
+
+
+def _names_an_hour(text: str) -> bool:
+    return bool(re.search(r":|\dT\d", text))
 
 
 def _read(text: str) -> "tuple[datetime, datetime]":

@@ -12,6 +12,10 @@ class Plain(str):
     __slots__ = ()
 
 
+class OneLine(dict[str, Value]):
+    """A mapping that is written on one line, so that no merge by lines can mix its parts."""
+
+
 class Problem(NamedTuple):
     line: int
     severity: Literal["error", "warning"]
@@ -75,6 +79,12 @@ def as_list(value: Value) -> list[Value]:
     if isinstance(value, list):
         return value
     return [value] if value else []
+
+
+def mapping_in(fields: Header, key: str) -> Header:
+    """A header value that should be a mapping; empty if it is anything else."""
+    value = fields.get(key)
+    return value if isinstance(value, dict) else {}
 
 
 def texts_in(value: Value) -> list[str]:

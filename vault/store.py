@@ -3,7 +3,7 @@
 import os
 from typing import Literal, NamedTuple
 
-from vault.dates import today
+from vault.dates import today, utc_stamp
 from vault.git import Repository, find_repository
 from vault.names import derived_id
 
@@ -19,6 +19,9 @@ class Store(NamedTuple):
     read_only: bool = False
     # In a view of the past, the day on which expiry is judged.
     as_of: str = ""
+    # And the time at which validity is, and the commit that the files are read from.
+    as_of_time: str = ""
+    commit: str = ""
 
     @classmethod
     def of_project(cls, top: str, way: str, *, read_only: bool = False) -> "Store":
@@ -45,6 +48,15 @@ class Store(NamedTuple):
     @property
     def day(self) -> str:
         return self.as_of or today()
+
+    @property
+    def now(self) -> str:
+        return self.as_of_time or utc_stamp()
+
+    @property
+    def top(self) -> str:
+        """Of a shared store: the folder that its nodes' paths start from."""
+        return f"{self.root}/".removesuffix(self.prefix).rstrip("/") or "/"
 
     def repository(self) -> Repository | None:
         """The one that may hold its history. The data folder ignores itself, whatever lies around it."""

@@ -5,7 +5,7 @@ import re
 
 import yaml
 
-from vault.node import Header, Plain, Value
+from vault.node import Header, OneLine, Plain, Value
 
 _UNPRINTABLE = r"\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff"
 _NEEDS_QUOTES = rf"""^$|^[\s\[\]{{}},#&*!|>'"%@`]|^[-?:](\s|$)|^---|^\.\.\.|\s$|:(\s|$)|\s#|[{_UNPRINTABLE}]"""
@@ -43,7 +43,7 @@ def value_lines(value: Value, indent: str) -> tuple[str, list[str]]:
     inner = indent + "  "
     if isinstance(value, list) and value:
         return "", [f"{inner}- {inline(item)}" for item in value]
-    if isinstance(value, dict) and value:
+    if isinstance(value, dict) and value and not isinstance(value, OneLine):
         return "", mapping_lines(value, inner)
     if isinstance(value, str) and _fits_a_literal_block(value):
         lines = value.removesuffix("\n").split("\n")

@@ -12,7 +12,9 @@ from kindex.graph.links import Link, candidates, every_link
 from kindex.graph.selection import Selection
 from vault import files
 from vault.names import fold, portability_fault
+from vault.node import mapping_in
 from vault.scan import names_in
+from vault.validity import time_in
 
 
 class Finding(TypedDict):
@@ -32,6 +34,7 @@ def check(graph: Graph, selection: Selection, explain_absence: Callable[[Link], 
     links = [link for link in every_link(graph) if selection.covers(link.holder.store)]
     found = [item for cache in graph.caches if selection.covers(cache.store) for item in _file_findings(cache)]
     found += [*_duplicate_ids(graph, selection), *_link_findings(graph, links, explain_absence)]
+    found += _unreadable_ends(graph, selection)
     # What is shared must be judged alike for everyone, whatever each has in a vault.
     declared = [link for link in links if link.edge.declared and _is_within_reach(link)]
     for (holder, edge, _), code, message in (*rival_successors(declared), *cycles(declared)):
@@ -65,6 +68,14 @@ def _file_findings(cache: Cache) -> Iterator[Finding]:
             yield finding(store.file(path), 1, "warning", "unportable-name", f"This name breaks a checkout: {fault}.")
 
 
+def _unreadable_ends(graph: Graph, selection: Selection) -> Iterator[Finding]:
+    for record in graph.select(selection._replace(having=["invalidated"])):
+        typed = mapping_in(record.header()[3], "invalidated").get("at")
+        if typed and not time_in(typed):
+            message = "The 'at' under 'invalidated' is no time, so the node never holds. Write it as YYYY-MM-DD."
+            yield finding(record.file, _line_of(record, b"invalidated:"), "warning", "bad-value", message)
+
+
 def _duplicate_ids(graph: Graph, selection: Selection) -> Iterator[Finding]:
     by_id = defaultdict(list)
     for cache in graph.caches:
@@ -76,15 +87,15 @@ def _duplicate_ids(graph: Graph, selection: Selection) -> Iterator[Finding]:
                 other = next(other for other in records if other != record)
                 where = other.path if other.store == record.store else other.file
                 message = f"The id {record.id} is also in {where}. Give one of them a new id, or delete it."
-                yield finding(record.file, _id_line(record), "error", "duplicate-id", message)
+                yield finding(record.file, _line_of(record, b"id:"), "error", "duplicate-id", message)
 
 
-def _id_line(record: Record) -> int:
+def _line_of(record: Record, key: bytes) -> int:
     try:
         lines = (files.read_bytes(record.file) or b"").lower().split(b"\n")
     except OSError:
         return 1
-    return next((number for number, line in enumerate(lines, 1) if line.startswith(b"id:")), 1)
+    return next((number for number, line in enumerate(lines, 1) if line.startswith(key)), 1)
 
 
 def _link_findings(graph: Graph, links: list[Link], explain_absence: Callable[[Link], str]) -> Iterator[Finding]:

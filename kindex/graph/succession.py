@@ -3,8 +3,7 @@
 from kindex.cache.cache import Record
 from kindex.graph.graph import Graph
 from kindex.graph.links import Link, around
-from vault.dates import read_time, utc_stamp
-from vault.errors import KinError
+from vault.validity import Interval, Phase
 
 
 def supersessions(graph: Graph, record: Record) -> list[Link]:
@@ -30,15 +29,9 @@ def in_force(graph: Graph, record: Record) -> list[Record]:
 
 def holds(record: Record) -> bool:
     """Whether it is in force now."""
-    fields = record.header()[3]
-    invalidated = fields.get("invalidated")
-    ends = invalidated.get("at", "") if isinstance(invalidated, dict) else ""
-    has_ended = bool(invalidated) and not _is_ahead(ends)
-    return record.live and record.status != "deprecated" and not has_ended and not _is_ahead(fields.get("valid_at"))
+    return record.live and record.status != "deprecated" and not phase_of(record)
 
 
-def _is_ahead(time: object) -> bool:
-    try:
-        return isinstance(time, str) and bool(time) and read_time(time) > utc_stamp()
-    except KinError:
-        return False
+def phase_of(record: Record) -> Phase:
+    """Empty within its valid interval."""
+    return Interval.of(record.header()[3]).phase(record.store.now)

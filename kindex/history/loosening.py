@@ -3,16 +3,29 @@
 from collections.abc import Iterator
 
 from kindex.history.parts import sentences
+from vault.dates import utc_stamp
 from vault.names import fold, split_commas
 from vault.node import Node, one_line
 from vault.schema import RETIRED_STATUSES
+from vault.validity import Interval
 
 _STRENGTH = {"warn": 0, "verify": 1, "block": 2}
 _OUT_OF_FORCE = (*RETIRED_STATUSES, "deprecated", "open-question")
 
 
 def binds(node: Node) -> bool:
-    return node.type == "constraint" and node.status not in _OUT_OF_FORCE and not node.fields.get("invalidated")
+    """Now or later. One whose end is still ahead can be loosened like any other."""
+    has_ended = Interval.of(node.fields).phase(utc_stamp()) == "invalidated"
+    return node.type == "constraint" and node.status not in _OUT_OF_FORCE and not has_ended
+
+
+def shortenings(old: Node, new: Node) -> Iterator[str]:
+    """How the valid interval loses time that is still to come."""
+    was, now = Interval.of(old.fields), Interval.of(new.fields)
+    if now.end < was.end > utc_stamp():
+        yield f"it is invalidated from {now.end}"
+    if now.start > max(was.start, utc_stamp()):
+        yield f"it now starts at {now.start}"
 
 
 def loosenings(old: Node, new: Node | None) -> list[str]:
@@ -36,8 +49,7 @@ def _weaker_terms(old: Node, new: Node) -> Iterator[str]:
         yield f"its action goes from {was} to {now}"
     if new.expires and new.expires < (old.expires or "9999"):
         yield f"it now ends on {new.expires}"
-    if new.text("valid_at") > old.text("valid_at"):
-        yield f"it now starts at {new.text('valid_at')}"
+    yield from shortenings(old, new)
     for key, verb in (("forbid", "forbids"), ("require_change", "requires a change to")):
         if dropped := [member for member in old.texts(key) if member not in new.texts(key)]:
             yield f"it no longer {verb} {', '.join(dropped)}"

@@ -9,7 +9,7 @@ from kindex.history.tree_cache import TreeCache
 from kindex.workspace import Workspace
 from vault import commits
 from vault.commits import shallow_hint
-from vault.dates import AmbiguousDate, local_stamp, read_moment
+from vault.dates import AmbiguousDate, local_stamp, read_moment, utc_stamp
 from vault.errors import KinError
 from vault.git import Repository
 from vault.store import Store
@@ -59,7 +59,7 @@ def look_back(workspace: Workspace, at: str) -> None:
     for store in stores:
         log = log_of(workspace, store)
         if log and (commit := moment.commit_in(log.repository)):
-            then = store._replace(as_of=local_stamp(moment.time)[:10])
+            then = store._replace(as_of=local_stamp(moment.time)[:10], as_of_time=utc_stamp(moment.time), commit=commit)
             if not moment.commit and store == workspace.own_store:
                 workspace.notify(f"This is commit {commit[:12]}, where the branch stood at {local_stamp(moment.time)}.")
             caches.append(PastCache(then, workspace.cache_folder(), ".past", log, commit))
