@@ -25,6 +25,8 @@ def merge_value(key: str | None, base: Maybe, ours: Maybe, theirs: Maybe) -> Out
     """`key` is the reserved key that the value stands under, if any."""
     if are_compatible(base, ours, theirs):
         return _agreed(newer(base, ours, theirs))
+    if key == "verified" and _digest(ours) and _digest(theirs) == _digest(ours):
+        return _agreed(min(ours, theirs, key=repr))  # Both vouch for the same content, so either will do.
     if key in _WHOLE_KEYS:
         return ours, theirs
     present = [value for value in (base, ours, theirs) if value]
@@ -45,6 +47,10 @@ def merge_value(key: str | None, base: Maybe, ours: Maybe, theirs: Maybe) -> Out
 
 def _agreed(value: Maybe) -> Outcome:
     return value, value
+
+
+def _digest(verified: Maybe) -> Maybe:
+    return verified.get("digest") if isinstance(verified, dict) else None
 
 
 def _is_rewritten_and_removed(base: Maybe, ours: Maybe, theirs: Maybe) -> bool:
