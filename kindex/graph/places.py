@@ -1,6 +1,5 @@
-"""The nodes that name a file of the project: by a pattern, as a registered file, or as their referent."""
+"""The nodes that name a file of the project: by a pattern, or as a registered file."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -10,9 +9,7 @@ from kindex.graph.selection import Selection
 from vault.patterns import Globs, is_under
 
 
-def naming_file(
-    graph: Graph, selection: Selection, path: str, lines: tuple[int, int] | None
-) -> Iterator[tuple[Record, str, str]]:
+def naming_file(graph: Graph, selection: Selection, path: str) -> Iterator[tuple[Record, str, str]]:
     """Each node with the key that names `path`, and that key's words.
 
     A folder's path ends in a slash, and the top's is empty.
@@ -21,7 +18,8 @@ def naming_file(
         if not selection.covers(cache.store):
             continue
         named: dict[tuple[int, str], list[str]] = defaultdict(list)
-        for number, key, place in cache.rows("SELECT node, key, place FROM places ORDER BY node, position"):
+        query = "SELECT node, key, place FROM places WHERE key != 'referent' ORDER BY node, position"
+        for number, key, place in cache.rows(query):
             named[number, key].append(place)
         for (number, key), places in named.items():
             globs = Globs(places)
@@ -29,7 +27,7 @@ def naming_file(
             is_inside = path[-1:] in ("", "/") and any(place.lstrip("/").startswith(path) for place in places)
             if is_inside or (fitting and (key != "paths" or globs.select(path))):
                 record = cache.record(number)
-                if graph.admits(selection, record) and (key != "referent" or _covers(record, lines)):
+                if graph.admits(selection, record):
                     yield record, key, ", ".join(fitting or places)
 
 
@@ -40,9 +38,3 @@ def count_without_paths(graph: Graph, selection: Selection) -> int:
         query = f"SELECT count(*) FROM nodes WHERE {condition} AND number NOT IN (SELECT node FROM places)"
         total += cache.rows(query, *bindings)[0][0]
     return total
-
-
-def _covers(record: Record, lines: tuple[int, int] | None) -> bool:
-    referent = record.header()[3]["referent"]
-    span = re.findall(r"\d{1,9}", str(referent.get("lines", ""))) if isinstance(referent, dict) else []
-    return not lines or not span or (int(span[0]) <= lines[1] and lines[0] <= int(span[-1]))

@@ -90,7 +90,9 @@ def add(
     resets: Annotated[str, Param("When a directive's state starts afresh, such as weekly.")] = "",
     attention_trigger: Annotated[Sequence[str], Param("Words that should call it to mind.")] = (),
     source_refs: Annotated[Sequence[str], Param("Nodes that it was drawn from.", only="mcp")] = (),
-    referent: Annotated[str, Param("The file or URL that it describes. A file's digest is recorded.")] = "",
+    referent: Annotated[
+        str, Param("What it describes: PATH, PATH:10-20, PATH::Class.method or a URL. It is stale once that changes.")
+    ] = "",
     referent_digest: Annotated[str, Param("The SHA-256 of a referent that kin cannot read.")] = "",
     referent_scope: Annotated[Literal["file", "url", "repo"] | None, Param("What the digest is of.")] = None,
     asserted_at: Annotated[str, Param("When the claim was made.")] = "",
@@ -133,9 +135,10 @@ def add(
         "asserted_at": Plain(asserted_at and dates.read_time(asserted_at)),
     }
     if referent:
-        from kindex.writing.referents import bind
+        from kindex.writing.referents import as_field, bind
 
-        fields["referent"] = bind(workspace, store, referent, referent_digest, referent_scope, true_of)
+        bound = bind(workspace, store, referent, referent_digest, referent_scope, project=str(fields["project"]))
+        fields["referent"] = as_field(bound, true_of)
 
     if (forbid or require_change) and node_type not in RULE_TYPES:
         raise UsageError(

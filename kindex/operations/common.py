@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import Annotated, TypedDict
 
 from kindex.cache.cache import Record
-from kindex.graph.selection import Scope
+from kindex.graph.selection import Scope, Selection
 from kindex.operations.declaration import Param, ShowPath
+from kindex.trust.marks import marks, validity_mark
 from kindex.workspace import Workspace
 from vault.names import split_tags
 from vault.store import NODES_FOLDER
@@ -17,6 +18,7 @@ Mine = Annotated[bool, Param("Only nodes that you wrote or own.")]
 GraphScope = Annotated[Scope, Param("Where to look: the repository (project), your vault (global), or both (auto).")]
 IncludeArchived = Annotated[bool, Param("Also expired, archived and superseded nodes.")]
 At = Annotated[str, Param("As git held it then: a branch, tag or commit, a date, or a span such as '2 weeks ago'.")]
+TrustedOnly = Annotated[bool, Param("Only verified nodes that hold now, and are not contradicted or stale.")]
 Limit = Annotated[int, Param("At most this many.", minimum=1)]
 
 
@@ -29,6 +31,8 @@ class Summary(TypedDict):
     weight: float
     date: str
     conflicted: bool
+    # Any of invalidated, not-yet-valid, stale-referent and unchecked-referent.
+    marks: list[str]
     # The folder of the project that it is inherited from. Empty for one's own.
     inherited_from: str
     file: str
@@ -48,21 +52,45 @@ def summarise(record: Record) -> Summary:
         "id": record.id,
         "type": record.type,
         "title": record.title,
-        "status": "expired" if record.expired and record.status == "active" else record.status,
+        "status": _status(record),
         "audience": record.audience,
         "weight": record.weight,
         "date": record.date,
         "conflicted": record.conflicted,
+        "marks": marks(record),
         "inherited_from": record.store.root.removesuffix(f"/{NODES_FOLDER}") * record.store.read_only,
         "file": record.file,
     }
 
 
+def _status(record: Record) -> str:
+    return "expired" if record.expired and record.status == "active" else record.status
+
+
+def status_in_a_word(record: Record) -> str:
+    """For a node that is only named, as at the far end of a link."""
+    return (record.live and validity_mark(record)) or _status(record)
+
+
 def headline(summary: Summary) -> str:
-    marks = [summary["id"], summary["date"], summary["audience"]]
-    marks += [summary["status"]] * (summary["status"] != "active") + ["CONFLICTED"] * summary["conflicted"]
-    marks += [f"from {os.path.basename(summary['inherited_from'])}"] * bool(summary["inherited_from"])
-    return f"[{summary['type']}] {summary['title']} ({', '.join(marks)})"
+    notes = [summary["id"], summary["date"], summary["audience"]]
+    notes += [summary["status"]] * (summary["status"] != "active") + ["CONFLICTED"] * summary["conflicted"]
+    notes += [f"from {os.path.basename(summary['inherited_from'])}"] * bool(summary["inherited_from"])
+    return f"[{summary['type']}] {summary['title']} ({', '.join(notes)}){bracketed(summary['marks'])}"
+
+
+def bracketed(node_marks: list[str]) -> str:
+    return "".join(f" [{mark}]" for mark in node_marks)
+
+
+def narrow_to_trusted(workspace: Workspace, selection: Selection) -> tuple[Selection, dict[str, int]]:
+    """For `TrustedOnly`. Also how many nodes each reason leaves out, which it tells in a notice."""
+    from kindex.trust.reasons import only_trusted
+
+    trusted = only_trusted(workspace.graph, selection)
+    if counts := [f"{count:,} {code}" for code, count in trusted.omissions.items()]:
+        workspace.notify(f"Not looked at, as untrusted: {', '.join(counts)}. `kin show NODE` tells why.")
+    return trusted
 
 
 def written(record: Record, message: str, changed: list[str]) -> Written:

@@ -5,10 +5,11 @@ from typing import Annotated, Literal, NamedTuple, TypedDict
 from kindex import quoting
 from kindex.cache.cache import Record
 from kindex.graph.selection import Selection
-from kindex.operations.common import At, GraphScope, go_back_to
+from kindex.operations.common import At, GraphScope, TrustedOnly, bracketed, counted, go_back_to, narrow_to_trusted
 from kindex.operations.declaration import Param, ShowPath, operation
 from kindex.search.budget import shortened, tokens_in
 from kindex.search.ranking import answer
+from kindex.trust.marks import marks, validity_mark
 from kindex.workspace import Workspace
 from vault.schema import NODE_TYPES, OPERATIONAL_TYPES
 
@@ -50,6 +51,8 @@ class Context(TypedDict):
     tokens: int
     results: list[Included]
     omitted: int
+    # With trusted_only, how many nodes each reason ruled out.
+    untrusted: dict[str, int]
     text: str
 
 
@@ -71,6 +74,7 @@ def context(
     max_tokens: Annotated[int, Param("A budget, from which the level is chosen.", flag="tokens", minimum=0)] = 0,
     depth: Annotated[int, Param("How many nodes on the topic to consider.", minimum=1)] = 10,
     format: Annotated[Literal["claude", "raw", "json"], Param("raw leaves out the delimiters.", only="cli")] = "claude",
+    trusted_only: TrustedOnly = False,
     graph: GraphScope = "auto",
     at: At = "",
 ) -> Context:
@@ -84,7 +88,13 @@ def context(
     else:
         budget = max_tokens or TIERS["abridged"].tokens
         level = next((name for name, tier in TIERS.items() if tier.tokens <= budget), "index")
-    sections, beyond = _gather(workspace, topic, depth, Selection(scope=graph, project=workspace.project.key))
+    everything = Selection(scope=graph, project=workspace.project.key)
+    selection, untrusted = narrow_to_trusted(workspace, everything) if trusted_only else (everything, {})
+    sections, beyond = _gather(workspace, topic, depth, selection)
+    if trusted_only and (unshown := len(_rules(workspace, everything, "constraint")) - len(sections[0])):
+        workspace.notify(
+            f"That leaves out {counted(unshown, 'constraint')} in force: see `kin list --type constraint`."
+        )
     workspace.mention_withheld_rules()
     frame = 0 if format == "raw" else tokens_in(quoting.as_data(""))
     # The command line ends the text with a line break, which counts too.
@@ -93,7 +103,7 @@ def context(
     if omitted:
         constraints = sum(item.record not in included for item in sections[0])
         lines.append(f"({omitted} more left out{f', {constraints} of them constraints' if constraints else ''})")
-    text = "\n".join(lines) or "Nothing is recorded on this."
+    text = "\n".join(lines) or f"Nothing {'trusted ' * trusted_only}is recorded on this."
     text = text if format == "raw" else quoting.as_data(text)
     if tokens_in(text) >= budget:
         text = ""
@@ -105,15 +115,21 @@ def context(
         "tokens": tokens_in(text),
         "results": [{"id": record.id, "type": record.type, "title": record.title} for record in included],
         "omitted": omitted,
+        "untrusted": untrusted,
         "text": text,
     }
+
+
+def _rules(workspace: Workspace, selection: Selection, *types: str) -> list[Record]:
+    """One that is outside its valid interval is no rule now, though the topic may still find it."""
+    return [record for record in workspace.graph.select(selection._replace(types=types)) if not validity_mark(record)]
 
 
 def _gather(workspace: Workspace, topic: str, depth: int, selection: Selection) -> tuple[list[list[_Item]], int]:
     """The items of each section, the most important first, and how many more lie past `depth`."""
     graph = workspace.graph
-    constraints = graph.select(selection._replace(types=["constraint"]))
-    reminders = graph.select(selection._replace(types=["directive", "checkpoint", "watch"]))
+    constraints = _rules(workspace, selection, "constraint")
+    reminders = _rules(workspace, selection, "directive", "checkpoint", "watch")
     rules = {*constraints, *reminders}
     places: dict[Record, int] = {}
     beyond = 0
@@ -174,11 +190,11 @@ def _fill(sections: list[list[_Item]], level: Level, budget: int) -> tuple[list[
 
 def _title_line(record: Record, level: Level) -> str:
     kind = " ".join(filter(None, (record.type, record.constraint_action()[:10], "CONFLICTED" * record.conflicted)))
-    title = quoting.defused(record.title)
+    title, warnings = quoting.defused(record.title), bracketed(marks(record))
     if level == "index":
-        return f"- [{kind}] {shortened(title, 14)}"
+        return f"- [{kind}] {shortened(title, 14)}{warnings}"
     source = record.id if level == "executive" else f"{record.id}, {record.date}, {record.audience}"
-    return f"- [{kind}] {shortened(title, 30 if level == 'executive' else 60)} ({source})"
+    return f"- [{kind}] {shortened(title, 30 if level == 'executive' else 60)} ({source}){warnings}"
 
 
 def _detail(item: _Item, tokens: int) -> str:

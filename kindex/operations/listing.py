@@ -12,8 +12,10 @@ from kindex.operations.common import (
     Mine,
     Summary,
     TagFilter,
+    TrustedOnly,
     go_back_to,
     headline,
+    narrow_to_trusted,
     people,
     summarise,
 )
@@ -44,6 +46,7 @@ def list_nodes(
     limit: Limit = 100,
     mine: Mine = False,
     include_archived: IncludeArchived = False,
+    trusted_only: TrustedOnly = False,
     graph: GraphScope = "auto",
     at: At = "",
 ) -> list[Summary]:
@@ -64,6 +67,8 @@ def list_nodes(
         retired=include_archived or status == "all",
         scope=graph,
     )
+    if trusted_only:
+        selection, _ = narrow_to_trusted(workspace, selection)
     records = workspace.graph.select(selection, limit + 1)
     if len(records) > limit:
         workspace.notify(f"These are {limit} of {workspace.graph.count(selection):,}. Raise the limit for more.")

@@ -4,12 +4,13 @@ from typing import Any, TypedDict
 
 from kindex.cache.cache import Record
 from kindex.graph.links import Link, around
-from kindex.operations.common import At, NodeName, Summary, go_back_to, headline, summarise
+from kindex.operations.common import At, NodeName, Summary, go_back_to, headline, status_in_a_word, summarise
 from kindex.operations.declaration import ShowPath, operation
 from kindex.operations.finding import find
+from kindex.trust.reasons import Reason, reasons
 from kindex.workspace import Workspace
 from vault.dates import utc_stamp
-from vault.node import Header, Node, Value, one_line
+from vault.node import Header, Node, Value, mapping_in, one_line
 from vault.schema import EDGE_KEYS
 
 # Header keys that have a place of their own in the result. The rest are in `extra`.
@@ -55,6 +56,8 @@ class Shown(Summary):
     asserted_at: Value | None
     true_of: Value | None
     referent: Header | None
+    trusted: bool
+    untrusted_because: list[Reason]
     created_at: str
     updated_at: str
     last_accessed: str
@@ -73,10 +76,14 @@ def _render(node: Shown, show_path: ShowPath) -> str:
         "aliases": node["aka"],
         "intent": node["intent"],
         "source": node["prov_source"],
-        "referent": node["referent"] and node["referent"].get("path", node["referent"].get("url")),
+        "referent": node["referent"] and _referent_line(node["referent"]),
+        "valid from": node["valid_at"],
+        "valid until": node["invalid_at"],
+        "verified": _verification_line(node),
         **node["extra"],
     }
     lines = [headline(node), *(f"  {key}: {one_line(value)}" for key, value in facts.items() if value)]
+    lines += ["  trust: trusted"] * node["trusted"] + reason_lines(node["untrusted_because"])
     lines += [f"  problem: {problem}" for problem in node["problems"]]
     if node["content"]:
         lines += ["", node["content"]]
@@ -102,6 +109,20 @@ def _render(node: Shown, show_path: ShowPath) -> str:
     return "\n".join(lines)
 
 
+def reason_lines(found: list[Reason]) -> list[str]:
+    return [f"  untrusted ({reason['code']}): {one_line(reason['message'])}" for reason in found]
+
+
+def _verification_line(node: Shown) -> str:
+    parts = (("by", node["verified_by"]), ("via", node["prov_method"]), ("at", node["verified_at"]))
+    return " ".join(f"{word} {one_line(value)}" for word, value in parts if value)
+
+
+def _referent_line(referent: Header) -> str:
+    notes = [referent.get("state"), referent.get("true_of") and f"true of {referent['true_of']}"]
+    return f"{referent.get('now', '')} ({', '.join(map(str, filter(None, notes)))})"
+
+
 def _link_line(arrow: str, edge_type: str, title: str, node_id: str, why: str) -> str:
     return f"  {arrow} {edge_type}: {title} ({node_id})" + (f": {one_line(why)}" if why else "")
 
@@ -113,8 +134,9 @@ def show(workspace: Workspace, node_id: NodeName, *, at: At = "") -> Shown:
     record = find(workspace, node_id, to_read=True)
     node = record.node()
     outgoing, incoming = around(workspace.graph, record)
-    verified, invalidated, referent = (_mapping(node, key) for key in ("verified", "invalidated", "referent"))
+    verified, invalidated, referent = (mapping_in(node.fields, key) for key in ("verified", "invalidated", "referent"))
     modified = utc_stamp(record.modified)
+    untrusted_because = reasons(workspace.graph, record)
     return {
         **summarise(record),
         "status": record.status,
@@ -136,7 +158,9 @@ def show(workspace: Workspace, node_id: NodeName, *, at: At = "") -> Shown:
         "invalid_at": invalidated.get("at"),
         "asserted_at": node.fields.get("asserted_at"),
         "true_of": referent.get("true_of"),
-        "referent": _referent(referent),
+        "referent": _referent(record, referent),
+        "trusted": not untrusted_because,
+        "untrusted_because": untrusted_because,
         "created_at": node.created or modified,
         "updated_at": modified,
         "last_accessed": modified,
@@ -148,16 +172,15 @@ def show(workspace: Workspace, node_id: NodeName, *, at: At = "") -> Shown:
     }
 
 
-def _mapping(node: Node, key: str) -> Header:
-    value = node.fields.get(key)
-    return value if isinstance(value, dict) else {}
-
-
-def _referent(referent: Header) -> Header | None:
+def _referent(record: Record, referent: Header) -> Header | None:
     if not referent:
         return None
+    from kindex.trust.freshness import check
+
     scope = referent.get("scope", "url" if "url" in referent else "file")
-    return referent | {"content_digest": str(referent.get("digest", "")).rpartition(":")[2], "digest_scope": scope}
+    shown = referent | {"content_digest": str(referent.get("digest", "")).rpartition(":")[2], "digest_scope": scope}
+    sighting = check(record)
+    return shown | {"state": sighting.state, "now": str(sighting.referent)} if sighting else shown
 
 
 def _extra(node: Node, outgoing: list[Link], incoming: list[Link]) -> dict[str, Any]:
@@ -190,7 +213,7 @@ def _edge(link: Link, source: Record, target: Record) -> ShownEdge:
         "from_title": source.title,
         "to_id": target.id,
         "to_title": target.title,
-        "to_status": summarise(target)["status"],
+        "to_status": status_in_a_word(target),
         "type": link.edge.type,
         "weight": link.weight,
         "provenance": link.edge.why,

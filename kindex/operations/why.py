@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 from collections import defaultdict
 from typing import Annotated
 
@@ -10,18 +9,17 @@ from kindex.cache.cache import Record
 from kindex.graph.places import count_without_paths, naming_file
 from kindex.graph.selection import Selection
 from kindex.graph.succession import in_force
-from kindex.operations.common import Limit, Summary, counted, headline, summarise
+from kindex.operations.common import Limit, Summary, headline, summarise
 from kindex.operations.declaration import Param, ShowPath, operation
+from kindex.trust.referent import Lines, lines_within, split_place
 from kindex.workspace import Workspace
 from vault.commits import Blame
-from vault.errors import KinError, UsageError
+from vault.errors import KinError
 from vault.node import one_line
 from vault.store import is_inside
 
 _FIRST = ("constraint", "decision", "directive", "checkpoint", "watch")
 _REASONS = {"paths": "its paths hold", "files": "it is about", "referent": "its referent is"}
-# As compilers, editors and hosts write it: `:12`, `:12:5` with a column, `:12-20` or `#L12-L20`.
-_WITH_LINES = re.compile(r"(.+?)(?::|#L)(\d{1,9})(?:[-,]L?(\d{1,9})|:\d*)?")
 _PREVIEW_CHARACTERS = 300
 
 
@@ -44,7 +42,9 @@ def _render(nodes: list[Governing], _: ShowPath) -> str:
 @operation(_render)
 def why(
     workspace: Workspace,
-    path: Annotated[str, Param("A file or a folder. Add :LINE or :FIRST-LAST for part of a file.", "argument")],
+    path: Annotated[
+        str, Param("A file or a folder. Add :LINE, :FIRST-LAST or ::SYMBOL for part of a file.", "argument")
+    ],
     *,
     limit: Limit = 20,
 ) -> list[Governing]:
@@ -64,7 +64,8 @@ def why(
         from kindex.history.companions import companions
 
         graph = workspace.graph
-        places = naming_file(graph, Selection(retired=True, project=project.key), relative, lines)
+        selection = Selection(retired=True, project=project.key)
+        places = [*naming_file(graph, selection, relative), *_referring(workspace, selection, file, lines)]
         named = [(record, f"{_REASONS[key]} {place}", key) for record, key, place in places]
         what = "it" if not lines else f"line {lines[0]}" if lines[0] == lines[1] else "those lines"
         together = [
@@ -92,7 +93,7 @@ def why(
     return found[:limit]
 
 
-def _place(workspace: Workspace, typed: str) -> tuple[str, tuple[int, int] | None]:
+def _place(workspace: Workspace, typed: str) -> tuple[str, Lines | None]:
     """The real path, and the lines."""
     project = workspace.project
     here = os.getcwd() if is_inside(os.getcwd(), project.top) and not workspace.project_path else project.start
@@ -101,21 +102,32 @@ def _place(workspace: Workspace, typed: str) -> tuple[str, tuple[int, int] | Non
         places = [os.path.realpath(os.path.join(base, os.path.expanduser(name))) for base in (here, project.top)]
         return next(filter(os.path.exists, places), places[0])
 
-    span = None if os.path.exists(located(typed)) else _WITH_LINES.fullmatch(typed)
-    file = located(span[1] if span else typed)
+    place = split_place(typed, lambda name: os.path.exists(located(name)))
+    file = located(place.path)
     if not project.key or not is_inside(file, project.top):
         raise KinError(f"{typed} is not in this project.", "Run this where the file is, or give --project-path.")
     relative = workspace.display(file)
     if not os.path.exists(file):
         workspace.notify(f"There is no {relative} yet. This is what would govern it.")
-    if not span or not os.path.isfile(file):
+    if not (place.lines or place.symbol) or not os.path.isfile(file):
         return file, None
-    first, last = int(span[2]), int(span[3] or span[2])
     with open(file, "rb") as opened:
-        length = sum(1 for _ in opened)
-    if not 1 <= first <= min(last, length):
-        raise UsageError(f"{relative} has {counted(length, 'line')}, so {typed[len(span[1]) :]} names none of them.")
-    return file, (first, min(last, length))
+        if place.lines:
+            return file, lines_within(place.lines, sum(1 for _ in opened), relative)
+        from kindex.trust.checkout import MAX_REFERENT_BYTES
+        from kindex.trust.digests import of_symbol
+
+        return file, of_symbol(opened.read(MAX_REFERENT_BYTES), relative, place.symbol).lines
+
+
+def _referring(
+    workspace: Workspace, selection: Selection, file: str, lines: Lines | None
+) -> list[tuple[Record, str, str]]:
+    if not (bound := workspace.graph.select(selection._replace(having=["referent"]))):
+        return []
+    from kindex.trust.freshness import referring_to
+
+    return [(record, "referent", str(referent)) for record, referent in referring_to(bound, file, lines)]
 
 
 def _governing(record: Record, reasons: list[str]) -> Governing:

@@ -9,7 +9,7 @@ from git_hooks import driver_setup
 from kindex.cache.cache import Record
 from kindex.state import activity
 from kindex.workspace import Workspace
-from kindex.writing import guards
+from kindex.writing import guards, verification
 from kindex.writing.guards import Origin
 from vault import files, ignore, recovery, transaction
 from vault.dates import utc_stamp
@@ -20,6 +20,9 @@ from vault.reader import read_node
 from vault.schema import MAX_FILE_BYTES
 from vault.store import Store
 from vault.text import decode
+
+# These rewrite links, or write a title down, and leave what a node claims as it was.
+_REFILING = ("mv", "sync-links", "set-audience")
 
 
 class _Draft(NamedTuple):
@@ -133,6 +136,8 @@ class Changeset:
                 continue
             if origin:
                 editor.pin_id(origin.node.id)
+            if origin and self.action in _REFILING:
+                verification.carry_over(origin.node, editor)
             guards.require_no_new_errors(editor, origin.node if origin else None)
             if editor.store.shared:
                 guards.require_shareable(self.workspace, editor, origin, being_shared)
@@ -151,6 +156,9 @@ class Changeset:
         ]
         transaction.apply(changes, self.workspace.data_path())
         self.workspace.refresh()
+        for origin, editor, _ in drafts:
+            if origin and editor and (notice := verification.withdrawal(origin.node, editor.node)):
+                self.workspace.notify(notice)
         # The files are written, so nothing below may make the operation look as if it had failed.
         try:
             activity.record(self.workspace.state, log)

@@ -38,7 +38,10 @@ def title_from(text: str) -> str:
     # A full stop after a lone letter or two, as in `e.g.` or `vs.`, ends no sentence.
     if end := re.search(r"(?:[\w)\"'`]{3}|\d)[.!?](?= [^a-z])|[。！？]", title):
         title = title[: end.end()]
-    title = title.removesuffix(".").removesuffix("。") or title
+    return shortened_title(title.removesuffix(".").removesuffix("。") or title)
+
+
+def shortened_title(title: str) -> str:
     if len(title) > TITLE_CHARACTERS:
         cut = title[:TITLE_CHARACTERS]
         title = (cut.rpartition(" ")[0] if " " in cut[60:] else cut).rstrip(",;:") + "…"

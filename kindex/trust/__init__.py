@@ -1,0 +1,1 @@
+"""What a node can be trusted for: its verification, its referent and, of a fact, its time."""
