@@ -187,6 +187,7 @@ class Workspace:
         self.caches = self.caches or [self.opened((it, folder), partial(Cache, it, folder)) for it in self.stores]
         for cache in self.caches:
             cache.is_resident = self.shelf is not None
+            cache.project = (self.project.key, self.project.top)
             cache.refresh(self.progress)
             if self.mentions_flaws:
                 self._report_problems(cache)

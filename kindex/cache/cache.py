@@ -110,10 +110,15 @@ class Cache(Disposable):
         # In a process that lasts, a watch on the files spares most scans.
         self.is_resident = False
         self._watch: Watch | None = None
+        # The key and the top of the project that the operation runs in. Private nodes' referents are sought there.
+        self.project = ("", "")
+        # What has been worked out from this view of the files.
+        self.memo: dict[object, Any] = {}
         self._positions: dict[int, list[list[list[int]]]] = {}
 
     def refresh(self, progress: "Progress") -> None:
         """Match the files as they are now, then hold that view until the next refresh."""
+        self.memo = {}
         self.write(lambda: self._refresh(progress))
 
     def _refresh(self, progress: "Progress") -> None:

@@ -22,6 +22,7 @@ class Entry(NamedTuple):
 _EVERYDAY, _CHANGE, _LOOK, _SET_UP = "Everyday", "Change nodes", "Look around", "Set up and check"
 _GIT, _POLICY = "History and merging", "Work policy"
 _GRAPH, _VECTORS = "The graph as a whole", "Search by meaning"
+_TRUST = "Trust and facts"
 
 ENTRIES = (
     Entry("init", "init.init", _EVERYDAY, None),
@@ -76,6 +77,13 @@ ENTRIES = (
     Entry("restore", "restore.restore", _GIT, "restore"),
     Entry("resolve", "resolve.resolve", _GIT, "resolve"),
     Entry("index", "index.index", _GIT, "index"),
+    Entry("verify", "verification.verify", _TRUST, "verify"),
+    Entry("invalidate", "verification.invalidate", _TRUST, "invalidate"),
+    Entry("stale", "stale.stale", _TRUST, "stale_check"),
+    Entry("fact add", "fact_changes.fact_add", _TRUST, "fact_add"),
+    Entry("fact query", "facts.fact_query", _TRUST, "fact_query"),
+    Entry("fact timeline", "facts.fact_timeline", _TRUST, "fact_timeline"),
+    Entry("fact invalidate", "fact_changes.fact_invalidate", _TRUST, "fact_invalidate"),
     Entry("policy show", "policy.policy_show", _POLICY, "policy_show"),
     Entry("policy check", "policy.policy_check", _POLICY, "policy_check"),
     Entry("git-hook install", "hook_setup.hook_install", _POLICY, None),
@@ -109,6 +117,7 @@ BY_TOOL = {entry.tool: entry for entry in ENTRIES if entry.tool}
 GROUPS = {
     "config": ("Show or change settings.", "show"),
     "embed": ("Search by meaning too, with vectors.", "run"),
+    "fact": ("Record what holds of something, and ask what held when.", "query"),
     "git-hook": ("Install the git hooks that enforce the policy.", "status"),
     "graph": ("Measure the graph, or draw it.", "stats"),
     "policy": ("Show the work policy, or check work against it.", "show"),

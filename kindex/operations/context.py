@@ -7,8 +7,9 @@ from kindex.cache.cache import Record
 from kindex.graph.selection import Selection
 from kindex.operations.common import At, GraphScope, TrustedOnly, bracketed, counted, go_back_to, narrow_to_trusted
 from kindex.operations.declaration import Param, ShowPath, operation
+from kindex.retrieval.retrieve import retrieve
 from kindex.search.budget import shortened, tokens_in
-from kindex.search.ranking import answer
+from kindex.search.grounding import CAVEATS, Verdict
 from kindex.trust.marks import marks, validity_mark
 from kindex.workspace import Workspace
 from vault.schema import NODE_TYPES, OPERATIONAL_TYPES
@@ -53,6 +54,8 @@ class Context(TypedDict):
     omitted: int
     # With trusted_only, how many nodes each reason ruled out.
     untrusted: dict[str, int]
+    # Of what was found on the topic. None without one.
+    grounding: Verdict | None
     text: str
 
 
@@ -90,7 +93,7 @@ def context(
         level = next((name for name, tier in TIERS.items() if tier.tokens <= budget), "index")
     everything = Selection(scope=graph, project=workspace.project.key)
     selection, untrusted = narrow_to_trusted(workspace, everything) if trusted_only else (everything, {})
-    sections, beyond = _gather(workspace, topic, depth, selection)
+    sections, beyond, grounding = _gather(workspace, topic, depth, selection)
     if trusted_only and (unshown := len(_rules(workspace, everything, "constraint")) - len(sections[0])):
         workspace.notify(
             f"That leaves out {counted(unshown, 'constraint')} in force: see `kin list --type constraint`."
@@ -116,6 +119,7 @@ def context(
         "results": [{"id": record.id, "type": record.type, "title": record.title} for record in included],
         "omitted": omitted,
         "untrusted": untrusted,
+        "grounding": grounding,
         "text": text,
     }
 
@@ -125,18 +129,22 @@ def _rules(workspace: Workspace, selection: Selection, *types: str) -> list[Reco
     return [record for record in workspace.graph.select(selection._replace(types=types)) if not validity_mark(record)]
 
 
-def _gather(workspace: Workspace, topic: str, depth: int, selection: Selection) -> tuple[list[list[_Item]], int]:
-    """The items of each section, the most important first, and how many more lie past `depth`."""
+def _gather(
+    workspace: Workspace, topic: str, depth: int, selection: Selection
+) -> tuple[list[list[_Item]], int, Verdict | None]:
+    """The items of each section, the most important first, how many more lie past `depth`, and the verdict."""
     graph = workspace.graph
     constraints = _rules(workspace, selection, "constraint")
     reminders = _rules(workspace, selection, "directive", "checkpoint", "watch")
     rules = {*constraints, *reminders}
     places: dict[Record, int] = {}
-    beyond = 0
+    beyond, grounding = 0, None
     if topic.strip():
-        hits = answer(graph, topic, selection, depth + min(len(rules), depth))
+        hits, grounding, *_ = retrieve(workspace, topic, selection, depth + min(len(rules), depth))
         places = {hit.record: place for place, hit in enumerate(hits)}
         knowledge = [_Item(hit.record, hit.passage[0]) for hit in hits if hit.record not in rules][:depth]
+        if knowledge and grounding in CAVEATS:
+            workspace.notify(CAVEATS[grounding])
     else:
         # In a project, the latest pages of someone's whole vault are no briefing.
         own = selection._replace(
@@ -153,7 +161,7 @@ def _gather(workspace: Workspace, topic: str, depth: int, selection: Selection) 
     first, last = (
         [_Item(record) for record in sorted(records, key=importance)] for records in (constraints, reminders)
     )
-    return [first, knowledge, last], beyond
+    return [first, knowledge, last], beyond, grounding
 
 
 def _fill(sections: list[list[_Item]], level: Level, budget: int) -> tuple[list[str], list[Record]]:

@@ -50,9 +50,9 @@ def named(workspace: Workspace, name: str) -> list[Record]:
 
 
 def _near_matches(workspace: Workspace, name: str) -> str:
-    from kindex.search.ranking import answer
+    from kindex.search.ranking import rank
 
-    hits = answer(workspace.graph, name[:200], Selection(), limit=3)
+    hits = rank(workspace.graph, name[:200], Selection(), limit=3)[:3]
     return f"The nearest are:{_listed([hit.record for hit in hits])}" if hits else "Look for it with `kin search`."
 
 

@@ -11,8 +11,10 @@ from kindex.operations.common import (
     Mine,
     Summary,
     TagFilter,
+    TrustedOnly,
     go_back_to,
     headline,
+    narrow_to_trusted,
     people,
     summarise,
 )
@@ -95,6 +97,7 @@ def search(
     node_type: Annotated[NodeType | None, Param("Only nodes of this type.", flag="type")] = None,
     mine: Mine = False,
     include_archived: IncludeArchived = False,
+    trusted_only: TrustedOnly = False,
     hops: Annotated[
         int | None, Param("How many links to follow from the best hits. By default 2.", minimum=0, maximum=10)
     ] = None,
@@ -116,6 +119,8 @@ def search(
         retired=include_archived,
         scope=graph,
     )
+    if trusted_only:
+        selection, _ = narrow_to_trusted(workspace, selection)
     results = retrieve(workspace, query, selection, top_k, hops=hops, keywords_only=keywords_only)
     _remark(workspace, query, results)
     if explain and results.words:

@@ -110,9 +110,12 @@ def _day(key: str, value: str) -> str:
 def _at_path(graph: Graph, value: str) -> Clause:
     """The node's own file, or a file of the project that it is about."""
     value = value.removeprefix("./")
-    about = [record.id for record, _, _ in naming_file(graph, Selection(retired=True), value, None)]
+    everything = Selection(retired=True)
+    about = [it.id for path in {value, value.rstrip("/") + "/"} for it, _, _ in naming_file(graph, everything, path)]
     own = re.sub(r"\[", "[[]", value.rpartition(".kin/nodes/")[2].lower())
-    return "lower(path) GLOB ? OR id IN (SELECT value FROM json_each(?))", [f"*{own}*", json.dumps(about)]
+    bound = "number IN (SELECT node FROM places WHERE key = 'referent' AND lower(place) GLOB ?)"
+    condition = f"lower(path) GLOB ? OR {bound} OR id IN (SELECT value FROM json_each(?))"
+    return condition, [f"*{own}*", f"*{own}*", json.dumps(about)]
 
 
 def known_values(graph: Graph, typed_key: str) -> list[str]:

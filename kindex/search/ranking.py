@@ -47,10 +47,6 @@ def by_words(
     return with_room_for_the_repository(best_first(scored(graph, weighted, pool)), limit)
 
 
-def answer(graph: Graph, query: str, selection: Selection, limit: int) -> list[Hit]:
-    return with_room_for_the_repository(rank(graph, query, selection, limit), limit)
-
-
 def rank(
     graph: Graph,
     query: str,

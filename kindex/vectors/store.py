@@ -40,8 +40,7 @@ def as_json(keys: Iterable[bytes]) -> str:
 
 
 def unit_rows(matrix: Any) -> "NDArray[Any]":
-    with needing("vectors", "Search by meaning"):
-        import numpy
+    import numpy
 
     rows = numpy.asarray(matrix, numpy.float32)
     scaled: NDArray[Any] = rows / numpy.maximum(numpy.linalg.norm(rows, axis=-1, keepdims=True), 1e-9)
