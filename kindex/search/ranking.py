@@ -10,7 +10,7 @@ from kindex.cache.keys import BY_ALIAS, BY_ID, BY_TITLE
 from kindex.graph.graph import Graph
 from kindex.graph.selection import Selection
 from kindex.search.agreement import with_agreement
-from kindex.search.candidates import MAX_TERMS, Pool, best_by_words, weighed
+from kindex.search.candidates import MAX_TERMS, Pool, Weighted, best_by_words, rarity, weighed
 from kindex.search.hits import Hit, best_first
 from kindex.search.query import Term, query_terms
 from kindex.search.scoring import scored
@@ -30,7 +30,7 @@ class Meaning(Protocol):
     def nearest(self, selection: Selection, wanted: int) -> list[Record]: ...
 
     def blended(self, hits: list[Hit], unit: float) -> list[Hit]:
-        """With its own signals added. `unit` is what a good match by words scores."""
+        """With its own signals added. `unit` puts them on the scale of the words' score."""
 
 
 class TieBreakers(NamedTuple):
@@ -56,7 +56,8 @@ def rank(
     tie_breakers: TieBreakers = TieBreakers(),  # noqa: B008 - a tuple
 ) -> list[Hit]:
     """All that was scored, the best first. A node whose id, title or alias is the whole question leads."""
-    weighted = weighed(graph, query_terms(query))
+    terms = query_terms(query)
+    weighted = weighed(graph, terms)
     wanted = max(MIN_CANDIDATES, 2 * limit)
     pool = best_by_words(graph, weighted, selection, wanted)
     named = [
@@ -82,11 +83,20 @@ def rank(
     if spans:
         hits = timing.with_timing(graph, hits, spans)
     if meaning:
-        hits = meaning.blended(hits, max((hit.score for hit in hits), default=0))
+        hits = meaning.blended(hits, _room_for_meaning(graph, terms, weighted, hits))
     hits = with_agreement(best_first(hit for hit in hits if hit.score > 0 or hit.record in named))
     lead = max((hit.score for hit in hits), default=0) or 1
     hits = [hit.plus("name", lead * (hit.record in named)) for hit in hits]
     return best_first(_with_ties_broken(hit, tie_breakers) for hit in hits)
+
+
+def _room_for_meaning(graph: Graph, terms: list[Term], weighted: list[Weighted], hits: list[Hit]) -> float:
+    """It grows with the question, and shrinks when one passage has all of its words: that is seldom chance."""
+    absent = [term.weight for term in terms if not any(graph.holders(term.phrase).values())]
+    whole = sum(it.weight for it in weighted) + rarity(1, graph.size) * sum(absent[:MAX_TERMS])
+    together = max(hits, key=lambda hit: hit.score).together if hits else ()
+    matched = sum(it.weight for it in weighted if it.term.phrase in together)
+    return whole * (1.5 - (matched / (whole or 1)) ** 2)
 
 
 def _extend(pool: Pool, records: list[Record]) -> None:

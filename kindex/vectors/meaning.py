@@ -12,9 +12,9 @@ from kindex.vectors.space import Space
 from kindex.vectors.store import unit_rows
 from kindex.workspace import Workspace
 
-# In shares of a good keyword score, for each spread of chance similarities.
-MEANING_WEIGHT = 0.12
-KINSHIP_WEIGHT = 0.06
+# For each spread of chance similarities.
+MEANING_WEIGHT = 0.22
+KINSHIP_WEIGHT = 0.16
 # A node without a word of the question must be this many spreads nearer than chance, and not far behind the best.
 _BEYOND_CHANCE, _BEHIND_THE_BEST = 2.5, 3
 _MOST_KINSHIP = 0.8
