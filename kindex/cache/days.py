@@ -20,6 +20,8 @@ class Days(NamedTuple):
     year: int
     month: int
     day: int
+    # As the text has it, in lower case.
+    wording: str
 
 
 def days_in(text: str) -> Days | None:
@@ -28,14 +30,24 @@ def days_in(text: str) -> Days | None:
     words = re.findall(r"[a-z]+|\d+", text)
     has_year = any(len(word) == 4 and word.startswith(("19", "20")) for word in words)
     if has_year and (iso := re.search(rf"(?<![\d.-])({_YEAR})-(0\d|1[012])(?:-([0-3]\d))?(?!\d)", text)):
-        return Days(int(iso[1]), int(iso[2]), int(iso[3] or 0))
+        return Days(int(iso[1]), int(iso[2]), int(iso[3] or 0), iso[0])
     for name in dict.fromkeys(word for word in words if word in _MONTH_NUMBERS):
         pattern = rf"(?:\b{_DAY} (?:of )?|\b([a-z]+)[ -])?\b{name}\b(?:\.? {_DAY}\b)?(?:\.?,? ?({_YEAR})\b)?"
-        for day_before, lead_in, day_after, year in re.findall(pattern, text):
+        for found in re.finditer(pattern, text):
+            day_before, lead_in, day_after, year = found.groups()
             if day_before or day_after or year or lead_in in _LEAD_INS:
-                return Days(int(year or 0), _MONTH_NUMBERS[name], int(day_before or day_after or 0))
+                wording = found[0][len(lead_in or "") :]
+                return Days(int(year or 0), _MONTH_NUMBERS[name], int(day_before or day_after or 0), wording)
     alone = re.search(rf"\b(?:in|during) ({_YEAR})\b", text) if has_year else None
-    return alone and Days(int(alone[1]), 0, 0)
+    return alone and Days(int(alone[1]), 0, 0, alone[1])
+
+
+def time_in(question: str) -> Days | None:
+    """Also one such as `last week`, which has only its wording."""
+    text = question.lower()
+    is_worth_a_look = any(word in text for word in ("day", "last ", "this "))
+    relative = is_worth_a_look and re.search(r"\b(today|yesterday|(last|this) (week|month|year))\b", text)
+    return days_in(text) or (Days(0, 0, 0, relative[0]) if relative else None)
 
 
 def day_in(text: str) -> str:

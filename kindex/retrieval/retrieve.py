@@ -36,15 +36,15 @@ def retrieve(
     keywords_only: bool = False,
 ) -> Results:
     graph, config = workspace.graph, workspace.config
-    words, selection, has_conditions, remarks = parse(graph, query, selection)
+    words, selection, conditions_suffice, remarks = parse(graph, query, selection)
     for remark in remarks:
         workspace.notify(remark)
-    if has_conditions and not any(map(str.isalnum, words)):
-        hits = [Hit(record, {}) for record in graph.select(selection, limit)]
-        return Results(hits, "grounded" if hits else "ungrounded")
-
     tie_breakers = TieBreakers(config["ranking.node_weight"], config["ranking.recency_weight"])
     hits, meaning = _ranked(workspace, words, selection, limit, tie_breakers, keywords_only)
+    if conditions_suffice:
+        ranked = {hit.record for hit in hits}
+        hits += [Hit(record, {}) for record in graph.select(selection, limit) if record not in ranked]
+        return Results(hits[:limit], "grounded" if hits else "ungrounded", words, 1)
     support = grounding.support(graph, words, hits)
     verdict = _verdict(support, meaning, hits) if config["grounding.enabled"] else "uncalibrated"
     if verdict == "uncalibrated" and config["grounding.enabled"]:

@@ -30,7 +30,7 @@ class Reading:
         self.query = query = re.sub(r':([<>]=?)"', r':"\1', query.replace("“", '"').replace("”", '"'))
         self.words: list[str] = []
         self.remarks: list[str] = []
-        self.asks_for_retired = False
+        self.asks_for_retired = self.has_loose_words = False
         parsed = self._parser().parse(query, normalize=False)
         parts = list(parsed) if type(parsed) is tree.And else [parsed]
         loose = [part.text for part in parts if _is_word(part)]
@@ -77,6 +77,7 @@ class Reading:
     def _required(self, part: Any) -> Clause | None:
         if _is_word(part):
             self.words.append(part.text)
+            self.has_loose_words |= bool(terms_of(part.text))
             return None
         key, text = getattr(part, "fieldname", _TEXT), _text_of(part)
         try:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from kindex.graph.graph import Graph
 from kindex.search.hits import Hit
-from kindex.search.query import query_terms
+from kindex.search.query import WORD_OF_A_TIME, query_terms
 from kindex.search.stop_words import is_vague
 
 Verdict = Literal["grounded", "weak", "ungrounded", "uncalibrated"]
@@ -32,17 +32,22 @@ def support(graph: Graph, query: str, hits: list[Hit]) -> float:
         return 1
     length = sum(cache.totals()[1] for cache in graph.caches)
     absence = length / (length + _LARGE_TEXT)
+    terms = query_terms(query)
+    of_a_time = {term.phrase for term in terms if term.weight == WORD_OF_A_TIME}
     weights = {
-        term.phrase: _VAGUE_WEIGHT if is_vague(term.phrase) else 1 for term in query_terms(query) if term.weight == 1
+        term.phrase: _VAGUE_WEIGHT if is_vague(term.phrase) else term.weight
+        for term in terms
+        if term.weight == 1 or term.phrase in of_a_time
     }
-    absent = sum(weight for phrase, weight in weights.items() if not any(graph.holders(phrase).values()))
-    found = max(
-        (
-            sum(weights.get(phrase, 0) for phrase in hit.together) + ("date" in hit.signals)
-            for hit in hits[:JUDGED_HITS]
-        ),
-        default=0,
-    )
+
+    def held_by(hit: Hit) -> set[str]:
+        # `retry policy` stands for `retryPolicy`, and a node's day for the words that name it.
+        joined = {phrase.replace(" ", "") for phrase in hit.together}
+        return joined.union(hit.together, of_a_time if "date" in hit.signals else ()).intersection(weights)
+
+    held = [held_by(hit) for hit in hits[:JUDGED_HITS]]
+    found = max((sum(weights[phrase] for phrase in phrases) for phrases in held), default=0)
+    absent = sum(weights[it] for it in set(weights).difference(*held) if not any(graph.holders(it).values()))
     whole = sum(weights.values()) or 1
     return min(1, found / ((whole + absence * absent) * min(1, _MOST_WORDS / whole)))
 

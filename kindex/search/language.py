@@ -15,7 +15,8 @@ class Parsed(NamedTuple):
     # What is left to rank by.
     words: str
     selection: Selection
-    has_conditions: bool = False
+    # Whether a node that meets the conditions is a hit even if it has none of the words.
+    conditions_suffice: bool = False
     # What the person should know of how it was read.
     remarks: tuple[str, ...] = ()
 
@@ -33,4 +34,4 @@ def parse(graph: Graph, query: str, selection: Selection) -> Parsed:
     narrowed = selection._replace(
         clauses=[*selection.clauses, *reading.clauses], retired=selection.retired or reading.asks_for_retired
     )
-    return Parsed(" ".join(reading.words), narrowed, True, tuple(reading.remarks))
+    return Parsed(" ".join(reading.words), narrowed, not reading.has_loose_words, tuple(reading.remarks))

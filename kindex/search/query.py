@@ -4,11 +4,14 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from kindex.cache.analysis import camel_parts, chunks_in, is_unspaced, terms_of, words_in
+from kindex.cache.days import time_in
 from kindex.search.stop_words import STOP_WORDS
 from vault.errors import UsageError
 from vault.schema import MAX_QUERY_BYTES
 
 _LONGEST_PHRASE = 12
+# A time is held against each node's day. Its words also match by chance, as `2026` does in any title of that year.
+WORD_OF_A_TIME = 0.4
 
 
 class Term(NamedTuple):
@@ -31,6 +34,9 @@ def query_terms(query: str) -> list[Term]:
     for typed in query.replace("'", " ").replace("’", " ").split():
         for phrase, weight in _terms_of_word(typed):
             weights[phrase] = max(weight, weights.get(phrase, 0))
+    for word in chunks_in(time.wording) if (time := time_in(query)) else []:
+        if word in weights:
+            weights[word] = WORD_OF_A_TIME
     # In capitals, `IT` or `WHO` is a name; but `AND`, `OR` and `NOT` come from other search boxes.
     names = {word.lower() for word in chunks_in(query) if len(word) > 1 and word.isupper()} - {"and", "or", "not"}
     dull = STOP_WORDS if query.isupper() else STOP_WORDS - names

@@ -1,11 +1,10 @@
 """Putting the signals together, from a question's words to its direct hits."""
 
 import math
-import re
 from typing import NamedTuple, Protocol
 
 from kindex.cache.cache import Record
-from kindex.cache.days import days_in
+from kindex.cache.days import time_in
 from kindex.cache.keys import BY_ALIAS, BY_ID, BY_TITLE
 from kindex.graph.graph import Graph
 from kindex.graph.selection import Selection
@@ -18,7 +17,6 @@ from vault.names import fold
 from vault.schema import DEFAULT_WEIGHT
 
 MIN_CANDIDATES = 60
-_RELATIVE_TIME = r"\b(today|yesterday|(?:last|this) (?:week|month|year))\b"
 # Weight and recency together move a score by no more than this share of it.
 _NEAR_TIE = 0.02
 _RECENCY_HALF_LIFE_MONTHS = 6
@@ -67,7 +65,7 @@ def rank(
     ]
     _extend(pool, named + (meaning.nearest(selection, wanted // 2) if meaning else []))
     spans = []
-    if days := days_in(query) or next(iter(re.findall(_RELATIVE_TIME, query.lower())), None):
+    if days := time_in(query):
         from datetime import date
 
         from kindex.search import timing

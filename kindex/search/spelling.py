@@ -23,8 +23,7 @@ def respelt(graph: Graph, query: str, absent: list[str]) -> str:
 
 def _nearest(graph: Graph, word: str) -> str:
     """The index holds stems, so the nearest stem is found first, and then a word that has it."""
-    from whoosh.spelling import ListCorrector
-    from whoosh.support.levenshtein import damerau_levenshtein as distance
+    from rapidfuzz.distance.OSA import distance
 
     stem = _stems(graph, [word])[0]
     holders: dict[str, int] = {}
@@ -34,14 +33,11 @@ def _nearest(graph: Graph, word: str) -> str:
         for initial in set(word[:2]):
             for term, count in cache.rows(query, initial, chr(ord(initial) + 1), len(word) + 2):
                 holders[term] = holders.get(term, 0) + count
-    most = 1 if len(word) < 6 else 2
-    corrector = ListCorrector(sorted(holders))
-    # A slip in a word's ending leaves it unstemmed, so its shorter forms are tried too.
-    near = {it for form in {stem, word[:-2], word[:-3]} if len(form) > 2 for it in corrector.suggest(form, 30, 2)}
-    likely = sorted(
-        near, key=lambda it: (distance(it, word[: len(it)]) + abs(len(it) - len(stem)) / 4, -holders[it], it)
-    )
-    forms = [(distance(form, word), -holders[it], form) for it in likely[:8] for form in _forms(graph, it)]
+    # A slip in a word's ending leaves it unstemmed, so a stem is also held against the word's start.
+    gaps = {it: min(distance(it, stem), distance(it, word[: len(it)]) + (len(word) - len(it)) / 3) for it in holders}
+    likely = sorted((it for it in holders if gaps[it] < 3), key=lambda it: (gaps[it], -holders[it], it))
+    forms = [(distance(form, word), -holders[it], form) for it in likely[:6] for form in _forms(graph, it)]
+    most = 1 if len(word) < 8 else 2
     return min((form for form in forms if form[0] <= most), default=(0, 0, ""))[2]
 
 

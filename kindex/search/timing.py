@@ -17,10 +17,10 @@ _YEARS_BACK = 30
 Span = tuple[date, date]
 
 
-def spans_of(days: Days | str, today: date) -> list[Span]:
-    """`days` may be words such as `last week`. Without a year it is that time of every year."""
-    if isinstance(days, str):
-        return [_relative(days, today)]
+def spans_of(days: Days, today: date) -> list[Span]:
+    """Without a year it is that time of every year."""
+    if not days.year and not days.month:
+        return [_relative(days.wording, today)]
     spans = []
     for year in [days.year] if days.year else range(today.year - _YEARS_BACK, today.year + 2):
         try:

@@ -22,7 +22,7 @@ class Space(NamedTuple):
 
     @property
     def is_on(self) -> bool:
-        return os.path.exists(self.store.file or "")
+        return os.path.exists(self.store.file or "") and self.store.since() > 0
 
     def require_on(self) -> None:
         if not self.is_on:
