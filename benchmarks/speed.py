@@ -20,6 +20,7 @@ def main() -> None:
     parser = option_parser(__doc__)
     parser.add_argument("--seed", type=int, default=1, help="chooses the queries")
     parser.add_argument("--reuse-peer", action="store_true", help="keep the peer's last import, and its time")
+    parser.add_argument("--vectors", action="store_true", help="also search by meaning; embedding takes minutes, once")
     options = parser.parse_args()
 
     work = options.work
@@ -71,6 +72,13 @@ def measure(ours: Tool, peer: Tool, source: Path, size: int, options: argparse.N
         lambda turn: ["show", our_ids[str(shown[turn])]],
         lambda turn: ["show", corpus.peer_id(shown[turn], vault)],
     )
+    compare(
+        "search",
+        lambda turn: ["search", f"{questions[turn]} type:document -draft"],
+        lambda turn: ["search", questions[turn]],
+        ", ours with operators",
+    )
+    compare("ask", lambda turn: ["ask", f"what is {questions[turn]}?"])
     for command in ("list", "recent", "status", "orphans"):
         compare(command, lambda _, command=command: [command])
 
@@ -85,14 +93,23 @@ def measure(ours: Tool, peer: Tool, source: Path, size: int, options: argparse.N
         ("link", lambda nodes, turn: ["link", nodes[turn], nodes[turn - 1], "blocks"]),
     ):
         compare(command, partial(arguments, our_nodes), partial(arguments, peer_nodes))
-    for tool, arguments in (
-        ("search", lambda _, turn: {"query": questions[turn]}),
-        ("context", lambda _, turn: {"topic": questions[turn]}),
-        ("show", lambda nodes, turn: {"node_id": nodes[turn]}),
-    ):
+
+    def compare_tool(tool: str, arguments: Callable[[list[str], int], dict[str, str]], how: str = "") -> None:
         sides = ((ours, our_nodes), (peer, peer_nodes))
         calls = [(side, [arguments(nodes, turn) for turn in range(options.rounds + 1)]) for side, nodes in sides]
-        report(f"MCP `{tool}`, server running", *(statistics.median(times[1:]) for times in time_tool(tool, calls)))
+        report(f"MCP `{tool}`{how}", *(statistics.median(times[1:]) for times in time_tool(tool, calls)))
+
+    compare_tool("search", lambda _, turn: {"query": questions[turn]})
+    compare_tool("context", lambda _, turn: {"topic": questions[turn]})
+    compare_tool("show", lambda nodes, turn: {"node_id": nodes[turn]})
+    if options.vectors:
+        kept, used = ours.home.with_name("vectors"), ours.home / ".kindex" / "vectors"
+        if kept.exists():
+            kept.rename(used)
+        ours.run("embed")
+        compare_tool("search", lambda _, turn: {"query": questions[turn]}, ", ours with vectors")
+        compare("search", lambda turn: ["search", questions[turn]], where=", ours with vectors")
+        used.rename(kept)
 
     # The same again with the notes as a repository's shared nodes, all in one folder, where a write has more to check.
     subprocess.run(["git", "init", "-q", ours.home], check=True)

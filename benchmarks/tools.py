@@ -103,7 +103,7 @@ def option_parser(description: str | None, *, with_notes: bool = True) -> argpar
 def install_both(work: Path) -> tuple[Path, Path]:
     """Ours, and the peer's."""
     work.mkdir(parents=True, exist_ok=True)
-    return install(work / "ours", str(PROJECT)), install(work / "peer", PEER)
+    return install(work / "ours", f"{PROJECT}[all]"), install(work / "peer", PEER)
 
 
 def install(environment: Path, requirement: str) -> Path:

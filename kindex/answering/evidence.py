@@ -75,7 +75,7 @@ def _favour(record: Record, plan: Plan) -> float:
 
 def _may_show(graph: Graph, selection: Selection, record: Record) -> bool:
     """A link may lead out of the scope, or to another project's private node."""
-    return selection.covers(record.store) and graph.admits(selection._replace(retired=True), record)
+    return graph.admits(selection._replace(retired=True), record)
 
 
 def _other_end(link: Link, record: Record) -> Record | None:

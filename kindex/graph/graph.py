@@ -42,7 +42,8 @@ class Graph:
 
     def admits(self, selection: Selection, record: Record) -> bool:
         condition, bindings = selection.condition(record.store)
-        return bool(record.cache.records(f"WHERE number = ? AND {condition}", [record.number, *bindings]))
+        query = f"SELECT 1 FROM nodes WHERE number = ? AND {condition}"
+        return selection.covers(record.store) and bool(record.cache.rows(query, record.number, *bindings))
 
     def named(self, name: str) -> list[tuple[int, Record]]:
         """The nodes that go by a folded name, each with the kind of name that it is to them."""

@@ -50,7 +50,7 @@ def candidates(graph: Graph, target: str, store: Store, path: str) -> list[Recor
 
     best = min(map(closeness, found))
     equals = {match[1] for match in found if closeness(match) == best}
-    return sorted(equals, key=lambda record: (record.path.count("/"), record.path))
+    return sorted(equals, key=lambda it: (-len(posixpath.commonpath([path, it.path])), it.path.count("/"), it.path))
 
 
 def _matches(graph: Graph, target: str, store: Store, path: str) -> Iterator[tuple[float, Record]]:
@@ -90,6 +90,15 @@ def held_by(graph: Graph, record: Record, limit: int = -1) -> list[Link]:
 
 def naming(graph: Graph, record: Record) -> list[Link]:
     """The edges in other files that name this node."""
+    return [link for link in maybe_naming(graph, record) if names_it(graph, link)]
+
+
+def names_it(graph: Graph, link: Link) -> bool:
+    return resolve(graph, link.edge.target, link.holder.store, link.holder.path) == link.named
+
+
+def maybe_naming(graph: Graph, record: Record) -> Iterator[Link]:
+    """Those that end like one of its names, which is quick to tell."""
     _, aliases, _, _ = record.header()
     words = json.dumps([last_word(name) for name in (record.id, record.path, record.title, *aliases)])
     query = (
@@ -102,11 +111,7 @@ def naming(graph: Graph, record: Record) -> list[Link]:
         for cache in graph.caches
         for row in cache.rows(query, words)
     )
-    return [
-        link
-        for link in links
-        if link.holder != record and resolve(graph, link.edge.target, link.holder.store, link.holder.path) == record
-    ]
+    return (link for link in links if link.holder != record)
 
 
 def around(graph: Graph, record: Record) -> tuple[list[Link], list[Link]]:

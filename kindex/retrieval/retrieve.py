@@ -72,7 +72,12 @@ def _ranked(
             space = space_of(workspace)
             space.require_on()
             meaning = VectorMeaning(workspace, space, words)
-            return rank(workspace.graph, words, selection, limit, meaning, tie_breakers), meaning
+            hits = rank(workspace.graph, words, selection, limit, meaning, tie_breakers)
+            if reranker := workspace.config["ranking.reranker"]:
+                from kindex.vectors.reranker import reranked
+
+                hits = reranked(reranker, words, hits, meaning.matches)
+            return hits, meaning
         except KinError as error:
             workspace.notify(f"This search used keywords only. {error}")
     return rank(workspace.graph, words, selection, limit, None, tie_breakers), None

@@ -11,6 +11,9 @@ from kindex.search.query import Term
 # Title; aliases and tags; other header values; body.
 COLUMN_WEIGHTS = (3.0, 2.0, 1.0, 1.0)
 MAX_TERMS = 48
+_BM25 = f"bm25(terms, {str(COLUMN_WEIGHTS)[1:-1]})"
+_MATCHING = "FROM terms WHERE terms MATCH ?"
+_LARGE_STORE = 1000
 # Among more holders than this, scoring each one is what a search spends its time on.
 _MANY_HOLDERS = 400
 # The share of a query's weight that may lie in terms that find no node by themselves.
@@ -46,35 +49,44 @@ def best_by_words(graph: Graph, terms: list[Weighted], selection: Selection, wan
     for cache in graph.caches:
         present = sorted((it for it in terms if it.counts[cache]), key=lambda it: -it.weight)
         if present and selection.covers(cache.store):
-            leading = _leading(cache, present)
-            pool[cache] = _best_by_fts(cache, present, leading, selection, wanted)
-            if len(pool[cache]) < wanted and leading < len(present):
-                pool[cache] = _best_by_fts(cache, present, len(present), selection, wanted)
+            pick = _in_a_large_store if cache.totals()[0] >= _LARGE_STORE else _in_a_small_store
+            pool[cache] = pick(cache, present, selection, wanted)
     return pool
 
 
-def _leading(cache: Cache, terms: list[Weighted]) -> int:
-    """How many of the rarest terms find nodes. Common ones cost the most and decide the least, so they only add."""
-    count, room = len(terms), _SUPPORTING_SHARE * sum(it.weight for it in terms)
-    while terms[count - 1].counts[cache] > _MANY_HOLDERS and (room := room - terms[count - 1].weight) > 0:
-        count -= 1
-    return count
-
-
-def _best_by_fts(cache: Cache, terms: list[Weighted], leading: int, selection: Selection, wanted: int) -> list[int]:
+def _in_a_small_store(cache: Cache, terms: list[Weighted], selection: Selection, wanted: int) -> list[int]:
     nodes = cache.totals()[0]
     bindings: list[Any] = []
     for it in terms:
         # Swap the rarity that FTS5 finds in this store, by its documented formula, for the one over all stores.
         own_rarity = math.log((nodes - it.counts[cache] + 0.5) / (it.counts[cache] + 0.5))
         bindings += [it.weight / (own_rarity if own_rarity > 0 else 1e-6), it.term.expression]
-    part = f"SELECT rowid AS node, bm25(terms, {str(COLUMN_WEIGHTS)[1:-1]}) * ? AS part FROM terms WHERE terms MATCH ?"
-    supporting = [f"{part} AND +rowid IN (SELECT node FROM found)"] * (len(terms) - leading)
+    parts = " UNION ALL ".join([f"SELECT rowid AS node, {_BM25} * ? AS part {_MATCHING}"] * len(terms))
+    scores = f"WITH parts AS MATERIALIZED ({parts}) SELECT node, sum(part) AS score FROM parts GROUP BY node"
+    return _best(cache, scores, bindings, selection, wanted)
+
+
+def _in_a_large_store(cache: Cache, terms: list[Weighted], selection: Selection, wanted: int) -> list[int]:
+    """Its own rarities will do, which lets FTS5 score all terms in one pass."""
+    scores = f"SELECT rowid AS node, {_BM25} AS score {_MATCHING}"
+    # Common terms cost the most and decide the least, so at first they only add to what the others find.
+    leading, room = list(terms), _SUPPORTING_SHARE * sum(it.weight for it in terms)
+    while leading[-1].counts[cache] > _MANY_HOLDERS and (room := room - leading[-1].weight) > 0:
+        leading.pop()
+    if len(leading) < len(terms) and wanted <= sum(it.counts[cache] for it in leading) < terms[-1].counts[cache] / 2:
+        narrowed = f"{scores} AND +rowid IN (SELECT rowid {_MATCHING})"
+        if len(found := _best(cache, narrowed, [_any_of(terms), _any_of(leading)], selection, wanted)) == wanted:
+            return found
+    # Most selections leave out few nodes, and looking each one up costs as much as scoring it.
+    found = _best(cache, f"{scores} ORDER BY score LIMIT ?", [_any_of(terms), 4 * wanted], selection, wanted)
+    return found if len(found) == wanted else _best(cache, scores, [_any_of(terms)], selection, wanted)
+
+
+def _any_of(terms: list[Weighted]) -> str:
+    return " OR ".join(it.term.expression for it in terms)
+
+
+def _best(cache: Cache, scores: str, bindings: list[Any], selection: Selection, wanted: int) -> list[int]:
     condition, filters = selection.condition(cache.store)
-    query = (
-        f"WITH found AS MATERIALIZED ({' UNION ALL '.join([part] * leading)}),"
-        f" parts AS MATERIALIZED ({' UNION ALL '.join(['SELECT * FROM found', *supporting])})"
-        " SELECT number FROM (SELECT node, sum(part) AS score FROM parts GROUP BY node)"
-        f" CROSS JOIN nodes ON node = number WHERE {condition} ORDER BY score, path LIMIT ?"
-    )
-    return [number for (number,) in cache.rows(query, *bindings, *filters, wanted)]
+    query = f"SELECT number FROM ({scores}) CROSS JOIN nodes ON node = number WHERE {condition} ORDER BY score, path"
+    return [number for (number,) in cache.rows(f"{query} LIMIT ?", *bindings, *filters, wanted)]

@@ -61,7 +61,7 @@ def rank(
     named = [
         record
         for record in graph.called(fold(query), BY_ID, BY_TITLE, BY_ALIAS)[:limit]
-        if selection.covers(record.store) and graph.admits(selection, record)
+        if graph.admits(selection, record)
     ]
     _extend(pool, named + (meaning.nearest(selection, wanted // 2) if meaning else []))
     spans = []

@@ -8,7 +8,7 @@ from kindex.cache.cache import Record
 from kindex.graph.graph import Graph
 from kindex.graph.selection import Selection
 from kindex.vectors.space import texts_of
-from kindex.vectors.store import MOST_NEAREST, VectorStore, as_json
+from kindex.vectors.store import VectorStore, as_json
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -43,10 +43,9 @@ class Nearness:
             if len(keys) <= _FEW_NODES:
                 own = self._among(one, selection, self.store.passages_of(keys)) if keys else []
             else:
-                most = min(max(200, wanted * _PASSAGES_FOR_A_NODE), MOST_NEAREST)
-                own = self._among(one, selection, self.store.nearest(self.query, most))
-                if len(own) < wanted and most < MOST_NEAREST:
-                    own = self._among(one, selection, self.store.nearest(self.query, MOST_NEAREST))
+                for most in (max(200, wanted * _PASSAGES_FOR_A_NODE), wanted * _PASSAGES_FOR_A_NODE * 20):
+                    if len(own := self._among(one, selection, self.store.nearest(self.query, most))) >= wanted:
+                        break
             found += own[:wanted]
         return sorted(found, key=lambda it: -it[1])
 

@@ -18,6 +18,7 @@ _VERSION = 1
 _TABLES = """
 CREATE TABLE about(since REAL);
 CREATE TABLE vectors(number INTEGER PRIMARY KEY, key BLOB UNIQUE, vector BLOB);
+CREATE TABLE signs(vector INTEGER PRIMARY KEY, bits BLOB);
 CREATE TABLE texts(key BLOB PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE passages(text BLOB, start INT, stop INT, vector INT, PRIMARY KEY(text, start)) WITHOUT ROWID;
 CREATE INDEX passages_by_vector ON passages(vector);
@@ -26,8 +27,6 @@ CREATE TABLE probes(question TEXT PRIMARY KEY, vector TEXT);
 CREATE TABLE calibrations(version INTEGER PRIMARY KEY, corpus TEXT, record TEXT);
 """
 _EACH_KEY = "(SELECT unhex(value) FROM json_each(?))"
-# sqlite-vec's limit.
-MOST_NEAREST = 4096
 
 
 def store_file(folder: str, model_key: str) -> str:
@@ -81,16 +80,13 @@ class VectorStore(Disposable):
         self._require_size(rows.shape[1])
         whole = numpy.rint(127 * rows / numpy.maximum(abs(rows).max(axis=1, keepdims=True), 1e-9)).astype(numpy.int8)
         signs = numpy.packbits(rows > 0, axis=1)
-        self._load_extension()
         with self.transaction():
-            self.rows(f"CREATE VIRTUAL TABLE IF NOT EXISTS signs USING vec0(bits bit[{8 * signs.shape[1]}])")
             for key, row, bits in zip(keys, whole, signs, strict=True):
                 upsert = (
                     "INSERT INTO vectors VALUES(NULL, ?1, ?2) ON CONFLICT DO UPDATE SET vector = ?2 RETURNING number"
                 )
                 number = self.rows(upsert, key, row.tobytes())[0][0]
-                self.rows("DELETE FROM signs WHERE rowid = ?", number)
-                self.rows("INSERT INTO signs(rowid, bits) VALUES(?, vec_bit(?))", number, bits.tobytes())
+                self.rows("REPLACE INTO signs VALUES(?, ?)", number, bits.tobytes())
 
     def keep_text(self, key: bytes, passages: Iterable[tuple[int, int, bytes]]) -> None:
         """Each passage is its span and the key of its vector."""
@@ -107,8 +103,9 @@ class VectorStore(Disposable):
         if not self._require_size(len(query)):
             return self.passages_of([])
         self._load_extension()
-        near = "vector IN (SELECT rowid FROM signs WHERE bits MATCH vec_bit(?) AND k = ?)"
-        return self._passages(f"passages.{near}", numpy.packbits(query > 0).tobytes(), most)
+        # For hundreds of results this is four times as fast as a vec0 table.
+        near = "SELECT vector FROM signs ORDER BY vec_distance_hamming(vec_bit(bits), vec_bit(?)) LIMIT ?"
+        return self._passages(f"passages.vector IN ({near})", numpy.packbits(query > 0).tobytes(), most)
 
     def passages_of(self, texts: Iterable[bytes]) -> tuple[list[tuple[bytes, int, int]], "NDArray[Any]"]:
         """Each one's text and span, in the order of their texts, and their vectors."""
