@@ -1,5 +1,6 @@
 """The MCP server on standard input and output."""
 
+import gc
 from typing import Any
 
 import anyio
@@ -38,4 +39,7 @@ def serve(options: dict[str, str | None]) -> None:
         async with stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
+    # A call makes thousands of small objects and next to no cycles. The default would collect several times in each.
+    gc.freeze()
+    gc.set_threshold(50_000)
     anyio.run(run)

@@ -90,10 +90,13 @@ class Record(NamedTuple):
 
     def excerpt(self, start: int, end: int) -> str:
         """Part of the body, by byte offsets."""
-        query = "SELECT substr(body, ?, ?) FROM details WHERE node = ?"
-        return bytes(self.cache.rows(query, start + 1, end - start, self.number)[0][0] or b"").decode(errors="ignore")
+        # SQL's substr would read all of the body first.
+        with self.cache.database.blob_open("main", "details", "body", self.number, False) as body:
+            body.seek(min(start, body.length()))
+            return body.read(max(0, end - start)).decode(errors="ignore")
 
 
+_COMMON = 200
 RECORD_COLUMNS = ", ".join(f"nodes.{field}" for field in Record._fields[1:])
 EDGE_COLUMNS = ", ".join(f"edges.{field}" for field in Edge._fields)
 
@@ -110,6 +113,7 @@ class Cache(Disposable):
         # In a process that lasts, a watch on the files spares most scans.
         self.is_resident = False
         self._watch: Watch | None = None
+        self._common_words: dict[str, int] = {}
         # The key and the top of the project that the operation runs in. Private nodes' referents are sought there.
         self.project = ("", "")
         # What has been worked out from this view of the files.
@@ -132,6 +136,7 @@ class Cache(Disposable):
             self._watch = watch_of(self.store)
         if self._watch and self._watch.is_quiet():
             return
+        self._common_words = {}
         self._match_files(progress)
         if self._watch:
             # A write through a hard link raises its event in the other link's folder.
@@ -197,6 +202,15 @@ class Cache(Disposable):
         )
         self.rows(query, " OR ".join(expressions), numbers)
         return dict(found)
+
+    def holders(self, phrase: str) -> int:
+        """Common words take the longest to count and come up the most, so a process that lasts keeps their counts."""
+        if phrase in self._common_words:
+            return self._common_words[phrase]
+        count: int = self.rows("SELECT count(*) FROM terms WHERE terms MATCH ?", f'"{phrase}"')[0][0]
+        if self._watch and count >= _COMMON:
+            self._common_words[phrase] = count
+        return count
 
     def totals(self) -> tuple[int, int]:
         """How many nodes there are, and how many terms they have in all."""

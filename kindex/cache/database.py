@@ -66,7 +66,7 @@ class Disposable:
         self._tables = tables
         self._database: apsw.Connection | None = None
         self._inode = 0
-        self._left_as: int | None = None
+        self._left_as: tuple[tuple[int, int, int], int] | None = None
 
     @property
     def database(self) -> apsw.Connection:
@@ -104,18 +104,24 @@ class Disposable:
 
     def leave(self) -> None:
         """Until its next use, which asks `is_as_left`."""
-        self._left_as = self._state()
-        self.release()
+        self._left_as = None
+        if self._database and self._database.filename:
+            with contextlib.suppress(OSError, apsw.Error):
+                self._left_as = self._file_state(), self._database.pragma("data_version")
+                self.release()
+                # For a connection that lasts, this spares a system call for each page.
+                self._database.execute("PRAGMA mmap_size = 1073741824").fetchall()
 
     def is_as_left(self) -> bool:
         """Not if another process has written, replaced or deleted the file since."""
-        return self._left_as is not None and self._left_as == self._state()
-
-    def _state(self) -> int | None:
         with contextlib.suppress(OSError, apsw.Error):
-            if self._database and self._database.filename and os.stat(self.file or "").st_ino == self._inode:
-                return int(self._database.pragma("data_version"))
-        return None
+            if self._left_as and self._database and self._left_as[0] == (state := self._file_state()):
+                return bool(state[0] == self._inode and self._left_as[1] == self._database.pragma("data_version"))
+        return False
+
+    def _file_state(self) -> tuple[int, int, int]:
+        stat = os.stat(self.file or "")
+        return stat.st_ino, stat.st_size, stat.st_mtime_ns
 
     def release(self) -> None:
         if self._database and self._database.in_transaction:

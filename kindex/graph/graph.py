@@ -4,7 +4,7 @@ import os
 from collections import defaultdict
 from functools import cached_property
 
-from kindex.cache.cache import Cache, Record
+from kindex.cache.cache import RECORD_COLUMNS, Cache, Record
 from kindex.graph.selection import Selection
 from vault.store import is_inside
 
@@ -19,8 +19,13 @@ class Graph:
         self._holders: dict[str, dict[Cache, int]] = {}
 
     @cached_property
+    def totals(self) -> dict[Cache, tuple[int, int]]:
+        """Of each store that has any nodes: how many, and how many terms they have in all."""
+        return {cache: totals for cache in self.caches if (totals := cache.totals())[0]}
+
+    @cached_property
     def size(self) -> int:
-        return sum(cache.totals()[0] for cache in self.caches)
+        return sum(nodes for nodes, _ in self.totals.values())
 
     def select(self, selection: Selection, limit: int = -1) -> list[Record]:
         """The most recently changed first."""
@@ -48,10 +53,9 @@ class Graph:
     def named(self, name: str) -> list[tuple[int, Record]]:
         """The nodes that go by a folded name, each with the kind of name that it is to them."""
         if name not in self._named and not self._has_every_name:
+            query = f"SELECT kind, {RECORD_COLUMNS} FROM names CROSS JOIN nodes ON node = number WHERE name = ?"
             self._named[name] = [
-                (kind, cache.record(number))
-                for cache in self.caches
-                for kind, number in cache.rows("SELECT kind, node FROM names WHERE name = ?", name)
+                (row[0], Record(cache, *row[1:])) for cache in self.totals for row in cache.rows(query, name)
             ]
         return self._named.get(name, [])
 
@@ -62,8 +66,9 @@ class Graph:
     def holders(self, phrase: str) -> dict[Cache, int]:
         """How many nodes of each store hold these terms in a row."""
         if phrase not in self._holders:
-            query = "SELECT count(*) FROM terms WHERE terms MATCH ?"
-            self._holders[phrase] = {cache: cache.rows(query, f'"{phrase}"')[0][0] for cache in self.caches}
+            self._holders[phrase] = {
+                cache: cache.holders(phrase) if cache in self.totals else 0 for cache in self.caches
+            }
         return self._holders[phrase]
 
     def load_everything(self) -> dict[Cache, dict[int, Record]]:

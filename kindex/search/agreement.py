@@ -11,7 +11,7 @@ from kindex.search.stop_words import STOP_WORDS
 
 WEIGHT = 2.0
 VOTERS = 5
-RERANKED = 30
+RERANKED = 20
 # A copy or a shared template is no second opinion, so likeness counts only so far.
 MOST_LIKENESS = 0.3
 # What a voter gives itself, so that a lone good hit is not outvoted by a crowd of near misses.

@@ -49,7 +49,7 @@ def best_by_words(graph: Graph, terms: list[Weighted], selection: Selection, wan
     for cache in graph.caches:
         present = sorted((it for it in terms if it.counts[cache]), key=lambda it: -it.weight)
         if present and selection.covers(cache.store):
-            pick = _in_a_large_store if cache.totals()[0] >= _LARGE_STORE else _in_a_small_store
+            pick = _in_a_large_store if graph.totals[cache][0] >= _LARGE_STORE else _in_a_small_store
             pool[cache] = pick(cache, present, selection, wanted)
     return pool
 
@@ -69,17 +69,24 @@ def _in_a_small_store(cache: Cache, terms: list[Weighted], selection: Selection,
 def _in_a_large_store(cache: Cache, terms: list[Weighted], selection: Selection, wanted: int) -> list[int]:
     """Its own rarities will do, which lets FTS5 score all terms in one pass."""
     scores = f"SELECT rowid AS node, {_BM25} AS score {_MATCHING}"
+    # FTS5 gives no weight to a term that half of the nodes hold, though it would score each of them.
+    half = cache.totals()[0] / 2
+    telling = [it for it in terms if it.counts[cache] < half]
     # Common terms cost the most and decide the least, so at first they only add to what the others find.
-    leading, room = list(terms), _SUPPORTING_SHARE * sum(it.weight for it in terms)
-    while leading[-1].counts[cache] > _MANY_HOLDERS and (room := room - leading[-1].weight) > 0:
+    leading, room = list(telling), _SUPPORTING_SHARE * sum(it.weight for it in telling)
+    while leading and leading[-1].counts[cache] > _MANY_HOLDERS and (room := room - leading[-1].weight) > 0:
         leading.pop()
-    if len(leading) < len(terms) and wanted <= sum(it.counts[cache] for it in leading) < terms[-1].counts[cache] / 2:
-        narrowed = f"{scores} AND +rowid IN (SELECT rowid {_MATCHING})"
-        if len(found := _best(cache, narrowed, [_any_of(terms), _any_of(leading)], selection, wanted)) == wanted:
-            return found
     # Most selections leave out few nodes, and looking each one up costs as much as scoring it.
-    found = _best(cache, f"{scores} ORDER BY score LIMIT ?", [_any_of(terms), 4 * wanted], selection, wanted)
-    return found if len(found) == wanted else _best(cache, scores, [_any_of(terms)], selection, wanted)
+    first_few = f"ORDER BY score LIMIT {3 * wanted}"
+    attempts = [(f"{scores} {first_few}", [telling])] * (0 < len(telling) < len(terms))
+    attempts += [(f"{scores} {first_few}", [terms]), (scores, [terms])]
+    if leading != telling and wanted <= sum(it.counts[cache] for it in leading) < telling[-1].counts[cache] / 2:
+        attempts.insert(0, (f"{scores} AND +rowid IN (SELECT rowid {_MATCHING}) {first_few}", [telling, leading]))
+    for query, groups in attempts:
+        found = _best(cache, query, [_any_of(group) for group in groups], selection, wanted)
+        if len(found) >= min(wanted / 2, max(it.counts[cache] for it in terms)):
+            break
+    return found
 
 
 def _any_of(terms: list[Weighted]) -> str:

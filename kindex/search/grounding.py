@@ -30,7 +30,7 @@ def support(graph: Graph, query: str, hits: list[Hit]) -> float:
     """
     if any("name" in hit.signals for hit in hits[:1]):
         return 1
-    length = sum(cache.totals()[1] for cache in graph.caches)
+    length = sum(length for _, length in graph.totals.values())
     absence = length / (length + _LARGE_TEXT)
     terms = query_terms(query)
     of_a_time = {term.phrase for term in terms if term.weight == WORD_OF_A_TIME}

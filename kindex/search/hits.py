@@ -23,7 +23,7 @@ class Hit(NamedTuple):
         return sum(self.signals.values())
 
     def plus(self, signal: str, value: float) -> "Hit":
-        return self._replace(signals=self.signals | {signal: value}) if value else self
+        return Hit(self.record, self.signals | {signal: value}, *self[2:]) if value else self
 
     def snippet(self) -> str:
         return " ".join(self.record.excerpt(*self.passage).split())

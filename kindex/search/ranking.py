@@ -16,7 +16,7 @@ from kindex.search.scoring import scored
 from vault.names import fold
 from vault.schema import DEFAULT_WEIGHT
 
-MIN_CANDIDATES = 60
+MIN_CANDIDATES = 32
 # Weight and recency together move a score by no more than this share of it.
 _NEAR_TIE = 0.02
 _RECENCY_HALF_LIFE_MONTHS = 6
@@ -63,7 +63,7 @@ def rank(
         for record in graph.called(fold(query), BY_ID, BY_TITLE, BY_ALIAS)[:limit]
         if graph.admits(selection, record)
     ]
-    _extend(pool, named + (meaning.nearest(selection, wanted // 2) if meaning else []))
+    _extend(pool, named + (meaning.nearest(selection, wanted * 3 // 4) if meaning else []))
     spans = []
     if days := time_in(query):
         from datetime import date
@@ -84,8 +84,9 @@ def rank(
         hits = meaning.blended(hits, _room_for_meaning(graph, terms, weighted, hits))
     hits = with_agreement(best_first(hit for hit in hits if hit.score > 0 or hit.record in named))
     lead = max((hit.score for hit in hits), default=0) or 1
-    hits = [hit.plus("name", lead * (hit.record in named)) for hit in hits]
-    return best_first(_with_ties_broken(hit, tie_breakers) for hit in hits)
+    hits = [hit.plus("name", lead) if hit.record in named else hit for hit in hits]
+    today = _months(graph.caches[0].store.day)
+    return best_first(_with_ties_broken(hit, tie_breakers, today) for hit in hits)
 
 
 def _room_for_meaning(graph: Graph, terms: list[Term], weighted: list[Weighted], hits: list[Hit]) -> float:
@@ -102,10 +103,10 @@ def _extend(pool: Pool, records: list[Record]) -> None:
         pool.setdefault(record.cache, []).append(record.number)
 
 
-def _with_ties_broken(hit: Hit, shares: TieBreakers) -> Hit:
+def _with_ties_broken(hit: Hit, shares: TieBreakers, today: float) -> Hit:
     record = hit.record
     unit = hit.score * min(0.1, _NEAR_TIE / (abs(shares.weight) + abs(shares.recency) or 1))
-    age = max(0, _months(record.store.day) - _months(record.date))
+    age = max(0, today - _months(record.date))
     hit = hit.plus("weight", unit * shares.weight * 2 * (record.weight - DEFAULT_WEIGHT))
     return hit.plus("recency", unit * shares.recency * 0.5 ** (age / _RECENCY_HALF_LIFE_MONTHS))
 

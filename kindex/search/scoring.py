@@ -40,7 +40,7 @@ def scored(graph: Graph, terms: list[Weighted], pool: Pool) -> list[Hit]:
     for pair in pairwise(place for place, it in enumerate(terms) if it.term.is_word):
         if holders := _note_pair(candidates, *pair, len(weights)):
             weights.append(PAIR_WEIGHT * rarity(holders, graph.size))
-    totals = [(cache.store.shared, *cache.totals()) for cache in graph.caches]
+    totals = [(cache.store.shared, *own) for cache, own in graph.totals.items()]
     average_length = sum(length for _, _, length in totals) / (graph.size or 1) or 1
     shared = sum(nodes for is_shared, nodes, _ in totals if is_shared)
     # BM25 is in log odds. A question is as likely about the repository as about the vault, however large that is.
