@@ -54,10 +54,7 @@ def portability_fault(path: str) -> str | None:
 
 
 def without_extension(path: str) -> str:
-    for extension in (".md", ".markdown", ".yaml"):
-        if path.lower().endswith(extension):
-            return path[: -len(extension)]
-    return path
+    return path.rpartition(".")[0] if path[-9:].lower().endswith((".md", ".markdown", ".yaml")) else path
 
 
 def stem(path: str) -> str:
@@ -67,7 +64,7 @@ def stem(path: str) -> str:
 def link_identity(target: str) -> str:
     """What two links to one node have in common, also after its file was renamed."""
     name = fold(without_extension(target))
-    found = re.search(rf"(?:^|[-/])({RANDOM_ID})$", name)
+    found = re.fullmatch(rf"[-/]?({RANDOM_ID})", name[-13:]) if name[-13:-12] in "-/" else None
     return found[1] if found else name
 
 

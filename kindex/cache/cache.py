@@ -96,7 +96,7 @@ class Record(NamedTuple):
             return body.read(max(0, end - start)).decode(errors="ignore")
 
 
-_COMMON = 200
+_MOST_RECALLED = 20_000
 RECORD_COLUMNS = ", ".join(f"nodes.{field}" for field in Record._fields[1:])
 EDGE_COLUMNS = ", ".join(f"edges.{field}" for field in Edge._fields)
 
@@ -113,7 +113,7 @@ class Cache(Disposable):
         # In a process that lasts, a watch on the files spares most scans.
         self.is_resident = False
         self._watch: Watch | None = None
-        self._common_words: dict[str, int] = {}
+        self._recent: dict[tuple[Any, ...], list[Any]] = {}
         # The key and the top of the project that the operation runs in. Private nodes' referents are sought there.
         self.project = ("", "")
         # What has been worked out from this view of the files.
@@ -123,6 +123,7 @@ class Cache(Disposable):
     def refresh(self, progress: "Progress") -> None:
         """Match the files as they are now, then hold that view until the next refresh."""
         self.memo = {}
+        self._recent = self._recent if self._watch else {}
         self.write(lambda: self._refresh(progress))
 
     def _refresh(self, progress: "Progress") -> None:
@@ -136,7 +137,7 @@ class Cache(Disposable):
             self._watch = watch_of(self.store)
         if self._watch and self._watch.is_quiet():
             return
-        self._common_words = {}
+        self._recent = {}
         self._match_files(progress)
         if self._watch:
             # A write through a hard link raises its event in the other link's folder.
@@ -204,17 +205,23 @@ class Cache(Disposable):
         return dict(found)
 
     def holders(self, phrase: str) -> int:
-        """Common words take the longest to count and come up the most, so a process that lasts keeps their counts."""
-        if phrase in self._common_words:
-            return self._common_words[phrase]
-        count: int = self.rows("SELECT count(*) FROM terms WHERE terms MATCH ?", f'"{phrase}"')[0][0]
-        if self._watch and count >= _COMMON:
-            self._common_words[phrase] = count
-        return count
+        return int(self._recalled("SELECT count(*) FROM terms WHERE terms MATCH ?", f'"{phrase}"')[0][0])
+
+    def named(self, name: str) -> list[tuple[int, Record]]:
+        query = f"SELECT kind, {RECORD_COLUMNS} FROM names CROSS JOIN nodes ON node = number WHERE name = ?"
+        return [(row[0], Record(self, *row[1:])) for row in self._recalled(query, name)]
+
+    def _recalled(self, query: str, *bindings: Any) -> list[Any]:
+        """Common words and much-linked names come up again and again, so their rows are kept until a file changes."""
+        if (rows := self._recent.get(key := (query, *bindings))) is None:
+            if len(self._recent) >= _MOST_RECALLED:
+                self._recent = {}
+            rows = self._recent[key] = self.rows(query, *bindings)
+        return rows
 
     def totals(self) -> tuple[int, int]:
         """How many nodes there are, and how many terms they have in all."""
-        nodes, length = self.rows("SELECT * FROM totals")[0]
+        nodes, length = self._recalled("SELECT * FROM totals")[0]
         return nodes, length
 
     def fingerprint(self) -> str | None:
@@ -229,4 +236,6 @@ class Cache(Disposable):
             " WHERE path IN (SELECT value FROM json_each(?)) AND NOT has_markers)"
             f" WHERE {condition} ORDER BY path, line LIMIT ?"
         )
-        return [(path, Problem(*rest)) for path, *rest in self.rows(query, *UNMERGED, json.dumps(self.unmerged), limit)]
+        return [
+            (path, Problem(*rest)) for path, *rest in self._recalled(query, *UNMERGED, json.dumps(self.unmerged), limit)
+        ]

@@ -39,6 +39,8 @@ class Trust:
 
     def profile_for(self, wished: str) -> str:
         """What was last allowed here stays, while the config is broken, is from before, or asks for something new."""
+        if not self._profiles:
+            return ""
         if wished in self._profiles.values():
             return wished
         return next(filter(None, (self._profiles.get(self._folder(it)) for it in self._project.ancestors)), "")

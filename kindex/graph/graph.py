@@ -4,7 +4,7 @@ import os
 from collections import defaultdict
 from functools import cached_property
 
-from kindex.cache.cache import RECORD_COLUMNS, Cache, Record
+from kindex.cache.cache import Cache, Record
 from kindex.graph.selection import Selection
 from vault.store import is_inside
 
@@ -53,10 +53,7 @@ class Graph:
     def named(self, name: str) -> list[tuple[int, Record]]:
         """The nodes that go by a folded name, each with the kind of name that it is to them."""
         if name not in self._named and not self._has_every_name:
-            query = f"SELECT kind, {RECORD_COLUMNS} FROM names CROSS JOIN nodes ON node = number WHERE name = ?"
-            self._named[name] = [
-                (row[0], Record(cache, *row[1:])) for cache in self.totals for row in cache.rows(query, name)
-            ]
+            self._named[name] = [match for cache in self.totals for match in cache.named(name)]
         return self._named.get(name, [])
 
     def called(self, name: str, *kinds: int) -> list[Record]:

@@ -3,6 +3,7 @@
 import json
 import posixpath
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from kindex.cache.cache import EDGE_COLUMNS, RECORD_COLUMNS, Record
@@ -50,7 +51,15 @@ def candidates(graph: Graph, target: str, store: Store, path: str) -> list[Recor
 
     best = min(map(closeness, found))
     equals = {match[1] for match in found if closeness(match) == best}
-    return sorted(equals, key=lambda it: (-len(posixpath.commonpath([path, it.path])), it.path.count("/"), it.path))
+    folders = path.split("/")[:-1]
+    return sorted(
+        equals, key=lambda record: (-_shared_folders(folders, record.path), record.path.count("/"), record.path)
+    )
+
+
+def _shared_folders(folders: list[str], path: str) -> int:
+    pairs = zip(folders, path.split("/")[:-1], strict=False)
+    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
 
 
 def _matches(graph: Graph, target: str, store: Store, path: str) -> Iterator[tuple[float, Record]]:
@@ -58,10 +67,12 @@ def _matches(graph: Graph, target: str, store: Store, path: str) -> Iterator[tup
     names_a_file = len(without_extension(target)) < len(target)
     for record in graph.called(link_identity(target), BY_ID):
         yield BY_ID, record
-    for record in graph.called(name.rpartition("/")[2], BY_FILE):
+    namesakes = graph.called(name.rpartition("/")[2], BY_FILE)
+    beside = namesakes and posixpath.normpath(posixpath.join(fold(posixpath.dirname(path)), name))
+    for record in namesakes:
         same_store = record.cache.store.root == store.root
         whole = fold(without_extension(record.path))
-        if same_store and whole == posixpath.normpath(posixpath.join(fold(posixpath.dirname(path)), name)):
+        if same_store and whole == beside:
             yield _BY_RELATIVE_PATH, record
         elif same_store and whole == name.lstrip("/"):
             yield _BY_PATH_FROM_ROOT, record

@@ -5,7 +5,7 @@ Comparing the passages at hand needs no second query, and measured as well as ad
 
 import math
 
-from kindex.cache.analysis import terms_of
+from kindex.cache.analysis import chunks_in, terms_of
 from kindex.search.hits import Hit
 from kindex.search.stop_words import STOP_WORDS
 
@@ -46,7 +46,10 @@ def votes_of(voters: list[Hit]) -> list[float]:
 def _words_around(hit: Hit) -> set[str]:
     start, end = hit.passage
     text = hit.record.excerpt(max(0, start - _SURROUNDING_BYTES), min(end, start + 2000) + _SURROUNDING_BYTES)
-    return set(terms_of(f"{hit.record.title} {text}").split()) - STOP_WORDS
+    text = f"{hit.record.title} {text}".lower()
+    # Full analysis takes twice as long, and matters here only for scripts that put no spaces between words.
+    is_latin = len(text.encode()) < 1.5 * len(text)
+    return set(chunks_in(text) if is_latin else terms_of(text).split()) - STOP_WORDS
 
 
 def _likeness(some: set[str], others: set[str]) -> float:
