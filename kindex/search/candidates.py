@@ -33,6 +33,11 @@ def rarity(holders: float, nodes: int) -> float:
     return math.log(1 + (nodes - holders + 0.5) / (holders + 0.5))
 
 
+def is_everywhere(graph: Graph, phrase: str) -> bool:
+    """A word that most of many nodes hold, as a template's are, is a stop word of theirs."""
+    return sum(graph.holders(phrase).values()) > max(_LARGE_STORE, graph.size / 2)
+
+
 def weighed(graph: Graph, terms: list[Term], most: int = MAX_TERMS) -> list[Weighted]:
     """The rarest of those that any node holds, in the order of the query."""
     found = []
@@ -40,7 +45,8 @@ def weighed(graph: Graph, terms: list[Term], most: int = MAX_TERMS) -> list[Weig
         counts = graph.holders(term.phrase)
         if holders := sum(counts.values()):
             found.append(Weighted(term, term.weight * rarity(holders, graph.size), counts))
-    kept = {it.term for it in sorted(found, key=lambda it: -it.weight)[:most]}
+    telling = [it for it in found if not is_everywhere(graph, it.term.phrase)]
+    kept = {it.term for it in sorted(telling or found, key=lambda it: -it.weight)[:most]}
     return [it for it in found if it.term in kept]
 
 
@@ -69,22 +75,18 @@ def _in_a_small_store(cache: Cache, terms: list[Weighted], selection: Selection,
 def _in_a_large_store(cache: Cache, terms: list[Weighted], selection: Selection, wanted: int) -> list[int]:
     """Its own rarities will do, which lets FTS5 score all terms in one pass."""
     scores = f"SELECT rowid AS node, {_BM25} AS score {_MATCHING}"
-    # FTS5 gives no weight to a term that half of the nodes hold, though it would score each of them.
-    half = cache.totals()[0] / 2
-    telling = [it for it in terms if it.counts[cache] < half]
     # Common terms cost the most and decide the least, so at first they only add to what the others find.
-    leading, room = list(telling), _SUPPORTING_SHARE * sum(it.weight for it in telling)
-    while leading and leading[-1].counts[cache] > _MANY_HOLDERS and (room := room - leading[-1].weight) > 0:
+    leading, room = list(terms), _SUPPORTING_SHARE * sum(it.weight for it in terms)
+    while leading[-1].counts[cache] > _MANY_HOLDERS and (room := room - leading[-1].weight) > 0:
         leading.pop()
     # Most selections leave out few nodes, and looking each one up costs as much as scoring it.
     first_few = f"ORDER BY score LIMIT {3 * wanted}"
-    attempts = [(f"{scores} {first_few}", [telling])] * (0 < len(telling) < len(terms))
-    attempts += [(f"{scores} {first_few}", [terms]), (scores, [terms])]
-    if leading != telling and wanted <= sum(it.counts[cache] for it in leading) < telling[-1].counts[cache] / 2:
-        attempts.insert(0, (f"{scores} AND +rowid IN (SELECT rowid {_MATCHING}) {first_few}", [telling, leading]))
+    attempts = [(f"{scores} {first_few}", [terms]), (scores, [terms])]
+    if wanted <= sum(it.counts[cache] for it in leading) < terms[-1].counts[cache] / 2:
+        attempts.insert(0, (f"{scores} AND +rowid IN (SELECT rowid {_MATCHING}) {first_few}", [terms, leading]))
     for query, groups in attempts:
         found = _best(cache, query, [_any_of(group) for group in groups], selection, wanted)
-        if len(found) >= min(wanted / 2, max(it.counts[cache] for it in terms)):
+        if len(found) >= min(wanted, max(it.counts[cache] for it in terms)):
             break
     return found
 

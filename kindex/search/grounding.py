@@ -3,6 +3,7 @@
 from typing import Literal
 
 from kindex.graph.graph import Graph
+from kindex.search.candidates import is_everywhere
 from kindex.search.hits import Hit
 from kindex.search.query import WORD_OF_A_TIME, query_terms
 from kindex.search.stop_words import is_vague
@@ -39,11 +40,12 @@ def support(graph: Graph, query: str, hits: list[Hit]) -> float:
         for term in terms
         if term.weight == 1 or term.phrase in of_a_time
     }
+    everywhere = {phrase for phrase in weights if is_everywhere(graph, phrase)}
 
     def held_by(hit: Hit) -> set[str]:
         # `retry policy` stands for `retryPolicy`, and a node's day for the words that name it.
         joined = {phrase.replace(" ", "") for phrase in hit.together}
-        return joined.union(hit.together, of_a_time if "date" in hit.signals else ()).intersection(weights)
+        return joined.union(hit.together, everywhere, of_a_time if "date" in hit.signals else ()).intersection(weights)
 
     held = [held_by(hit) for hit in hits[:JUDGED_HITS]]
     found = max((sum(weights[phrase] for phrase in phrases) for phrases in held), default=0)
