@@ -93,7 +93,8 @@ class Record(NamedTuple):
         # SQL's substr would read all of the body first.
         with self.cache.database.blob_open("main", "details", "body", self.number, False) as body:
             body.seek(min(start, body.length()))
-            return body.read(max(0, end - start)).decode(errors="ignore")
+            part = body.read(max(0, end - start))
+        return part.decode(errors="ignore")
 
 
 _MOST_RECALLED = 20_000

@@ -41,8 +41,9 @@ class Link(NamedTuple):
 def candidates(graph: Graph, target: str, store: Store, path: str) -> list[Record]:
     """The nodes that a link in the file at `path` could equally mean, the likeliest first."""
     found = list(_matches(graph, target, store, path))
-    if len(found) < 2:
-        return [record for _, record in found]
+    # A note's file and its title often both match.
+    if all(record == found[0][1] for _, record in found[1:]):
+        return [record for _, record in found[:1]]
 
     def closeness(match: tuple[float, Record]) -> tuple[bool, float, bool, bool]:
         kind, record = match

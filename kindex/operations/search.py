@@ -101,6 +101,7 @@ def search(
     hops: Annotated[
         int | None, Param("How many links to follow from the best hits. By default 2.", minimum=0, maximum=10)
     ] = None,
+    plain: Annotated[bool, Param("Take the query as words only, with no operators.")] = False,
     keywords_only: Annotated[bool, Param("Use no vectors, even if they are on.", only="cli")] = False,
     explain: Annotated[bool, Param("Show the signals behind each score.")] = False,
     graph: GraphScope = "auto",
@@ -121,7 +122,7 @@ def search(
     )
     if trusted_only:
         selection, _ = narrow_to_trusted(workspace, selection)
-    results = retrieve(workspace, query, selection, top_k, hops=hops, keywords_only=keywords_only)
+    results = retrieve(workspace, query, selection, top_k, hops=hops, plain=plain, keywords_only=keywords_only)
     _remark(workspace, query, results)
     if explain and results.words:
         workspace.notify(f"Grounding: {results.grounding}. One passage holds {results.support:.0%} of the question.")

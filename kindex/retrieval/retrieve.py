@@ -8,7 +8,7 @@ from kindex.search import grounding
 from kindex.search.expansion import Reach, expanded
 from kindex.search.grounding import Verdict
 from kindex.search.hits import Hit
-from kindex.search.language import parse
+from kindex.search.language import Parsed, parse
 from kindex.search.ranking import TieBreakers, rank, with_room_for_the_repository
 from kindex.workspace import Workspace
 from vault.errors import KinError
@@ -33,10 +33,13 @@ def retrieve(
     limit: int,
     *,
     hops: int | None = None,
+    plain: bool = False,
     keywords_only: bool = False,
 ) -> Results:
     graph, config = workspace.graph, workspace.config
-    words, selection, conditions_suffice, remarks = parse(graph, query, selection)
+    words, selection, conditions_suffice, remarks = (
+        Parsed(query, selection) if plain else parse(graph, query, selection)
+    )
     for remark in remarks:
         workspace.notify(remark)
     tie_breakers = TieBreakers(config["ranking.node_weight"], config["ranking.recency_weight"])

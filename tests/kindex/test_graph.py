@@ -98,7 +98,7 @@ def test_sessions_and_retired_nodes_connect_nothing(two_triangles):
 def test_scope_leaves_out_the_other_store(two_triangles, notes):
     notes.write("Mine.md", "[[a]] [[g]]")
     assert [two_triangles.json("graph", "--graph", scope)["components"] for scope in ("auto", "project")] == [1, 2]
-    reply = tools.call("graph_stats", {"graph": "global"}, {"project_path": str(two_triangles.root)}, [])
+    reply = tools.call("graph_stats", {"graph": "global"}, tools.Lasting({"project_path": str(two_triangles.root)}))
     assert "Nodes:      1\n" in reply.content[0].text
 
 

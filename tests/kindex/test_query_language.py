@@ -124,3 +124,8 @@ def test_a_query_without_hits_offers_a_spelling(filled, typed, meant):
 
 def test_no_spelling_is_offered_for_a_word_that_is_far_from_all(filled):
     assert filled.kin("search", "xylophone").err == ""
+
+
+def test_plain_turns_the_operators_off(filled):
+    assert filled.titles("search", "matters -redis") == []
+    assert filled.titles("search", "matters -redis", "--plain") == ["redis"]

@@ -144,3 +144,22 @@ def test_trusted_only_applies_before_the_limit_and_to_neighbours(repo):
     repo.node("sure.md", f"A quokka. [[n1]] {FILLER}")
     repo.kin("verify", "sure", "--by", "dana", "--method", "review")
     assert repo.titles("search", "quokka", "--trusted-only") == ["sure"]
+
+
+def test_a_large_store_filters_before_the_limit_and_passes_over_a_word_that_is_everywhere(repo):
+    for number in range(1100):
+        repo.node(f"n{number}.md", "Template. " + "Cache cache. " * (number % 5 < 2) + "Redis. " * (number % 20 == 0))
+    repo.node("rule.md", f"---\ntype: constraint\n---\nTemplate, cache, quokka. {FILLER}")
+    assert [(hit["title"], hit["grounding"]) for hit in repo.json("search", "template quokka")] == [
+        ("rule", "grounded")
+    ]
+    assert len(repo.json("search", "template")) == 10
+    assert all("Redis" in hit["snippet"] for hit in repo.json("search", "cache redis"))
+    assert repo.titles("search", "cache redis", "--type", "constraint") == ["rule"]
+
+
+def test_a_link_that_several_nodes_match_means_the_nearest(repo):
+    repo.node("en/help/start.md", "Quokka. [[Plugins]]")
+    for language in ("da", "en"):
+        repo.node(f"{language}/more/Plugins.md", f"---\nid: {language}\n---\n")
+    assert repo.json("search", "quokka")[1]["id"] == "en"

@@ -151,7 +151,10 @@ def test_listing_works_in_a_read_only_data_folder(shop, home):
 
 def test_the_read_only_tools_cannot_write(shop):
     options = {"project_path": str(shop.root)}
-    assert "[1] Checkout" in tools.call("suggest", {"limit": 5, "graph": "project"}, options, []).content[0].text
+    assert (
+        "[1] Checkout"
+        in tools.call("suggest", {"limit": 5, "graph": "project"}, tools.Lasting(options)).content[0].text
+    )
     for name, arguments in (("suggest", {"accept": 1}), ("suggest", {"reject": 1}), ("graph_export", {"output": "x"})):
         assert tools.describe(name).annotations.read_only_hint
-        assert tools.call(name, arguments, options, []).is_error
+        assert tools.call(name, arguments, tools.Lasting(options)).is_error

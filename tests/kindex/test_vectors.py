@@ -2,7 +2,9 @@ import os
 import shutil
 import sys
 
+import onnx.parser
 import pytest
+import tokenizers
 
 from kindex.vectors import onnx_model
 from kindex.vectors.local import DEFAULT_MODEL
@@ -203,3 +205,28 @@ def test_corrupt_vectors_never_stop_a_search_and_clear_turns_them_off(filled, se
     filled.kin("embed", "clear")
     service.requests.clear()
     assert filled.kin("search", "orders").err == "" and service.requests == []
+
+
+def write_reranker(place, liked):
+    """A real ONNX model, whose odds are how often a pair holds one word."""
+    vocabulary = tokenizers.models.WordLevel({"?": 0, liked: 1}, unk_token="?")
+    tokenizer = tokenizers.Tokenizer(vocabulary)
+    tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.Whitespace()
+    place.write("reranker/tokenizer.json", tokenizer.to_str())
+    model = onnx.parser.parse_model("""<ir_version: 8, opset_import: ["": 11]>
+        count (int64[1, N] input_ids) => (float[1, 1] logits) {
+            ones = Cast<to = 1>(input_ids)
+            logits = ReduceSum<axes = [1]>(ones)
+        }""")
+    return place.write("reranker/model.onnx", model.SerializeToString()).parent
+
+
+def test_a_reranker_reorders_the_best_hits_and_no_project_can_choose_one(repo, service, home):
+    repo.node("a.md", "Retry retry retry.")
+    repo.node("b.md", "Retry, " + "gold " * 60)
+    repo.kin("embed")
+    folder = write_reranker(home, "gold")
+    assert "--global" in repo.kin("config", "set", "ranking.reranker", folder, status=None).err
+    assert repo.titles("search", "retry") == ["a", "b"]
+    configure(home, "ranking", reranker=str(folder))
+    assert repo.titles("search", "retry") == ["b", "a"]
