@@ -1,6 +1,7 @@
 """Score search on labelled questions, with the default settings. Prints Markdown tables."""
 
 import argparse
+import contextlib
 import json
 import math
 import os
@@ -9,7 +10,7 @@ import re
 import shutil
 import statistics
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +18,12 @@ import corpus
 from kindex.operations.embed import embed_run
 from kindex.operations.search import search
 from kindex.workspace import Workspace
+from tools import PEER, Tool, install
+from vault.reader import read_node
+from vault.store import Store
+
+# The files that a question finds, and whether it is ungrounded.
+Ask = Callable[[str], tuple[list[str], bool]]
 
 
 @dataclass
@@ -31,7 +38,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="a folder with retrieval/*.json and notes.tar.xz")
     parser.add_argument("--work", type=Path, default=f"{tempfile.gettempdir()}/kindex-eval")
-    parser.add_argument("--modes", nargs="+", choices=["keywords", "vectors"], default=["keywords", "vectors"])
+    parser.add_argument("--modes", nargs="+", choices=["keywords", "vectors", "peer"], default=["keywords", "vectors"])
     parser.add_argument("--notes", type=int, default=2000, help="how many notes for half-remembered sentences")
     parser.add_argument("--config", help="settings to use in place of the defaults")
     options = parser.parse_args()
@@ -55,21 +62,52 @@ def main() -> None:
 def figures(collections: list[Collection], foreign: list[str], mode: str, settings: str) -> list[str]:
     scores, own, others = [], [], []
     for collection in collections:
-        config = collection.vault.with_suffix(".yaml")
-        config.write_text(f"vault: {collection.vault}\n{settings}")
-        data_dir = collection.vault.parent / "data"
-        workspace = Workspace(str(collection.vault), str(data_dir), str(config))
-        with workspace.session():
-            if mode == "vectors":
-                embed_run(workspace)
-            for text, relevant in collection.questions + [(text, set()) for text in foreign]:
-                hits = search(workspace, text, keywords_only=mode == "keywords")
-                (own if relevant else others).append(not hits or hits[0]["grounding"] == "ungrounded")
-                if relevant:
-                    found = [os.path.relpath(hit["file"], collection.vault) in relevant for hit in hits]
-                    scores.append(scored(found, len(relevant)))
+        with peers(collection) if mode == "peer" else ours(collection, mode, settings) as ask:
+            for text, relevant in collection.questions:
+                files, is_ungrounded = ask(text)
+                scores.append(scored([file in relevant for file in files], len(relevant)))
+                own += [is_ungrounded] * (mode != "peer")
+            others += [ask(text)[1] for text in foreign if mode != "peer"]
     means = [f"{statistics.mean(column):.3f}" for column in zip(*scores, strict=True)]
     return [f"{len(scores):,}", *means, *(f"{statistics.mean(it):.1%}" if it else "" for it in (own, others))]
+
+
+@contextlib.contextmanager
+def ours(collection: Collection, mode: str, settings: str) -> Iterator[Ask]:
+    vault = collection.vault
+    vault.with_suffix(".yaml").write_text(f"vault: {vault}\n{settings}")
+    workspace = Workspace(str(vault), str(vault.with_name("data")), str(vault.with_suffix(".yaml")))
+
+    def ask(text: str) -> tuple[list[str], bool]:
+        hits = search(workspace, text, keywords_only=mode == "keywords")
+        return [os.path.relpath(hit["file"], vault) for hit in hits], not hits or hits[0]["grounding"] == "ungrounded"
+
+    with workspace.session():
+        if mode == "vectors":
+            embed_run(workspace)
+        yield ask
+
+
+@contextlib.contextmanager
+def peers(collection: Collection) -> Iterator[Ask]:
+    vault = collection.vault
+    peer = Tool(install(vault.parent.with_name("peer"), PEER), vault.with_name("peer-home"))
+    shutil.rmtree(peer.home, ignore_errors=True)
+    peer.run("init")
+    # Its id is the file's name, and it gets the title and the body that we read.
+    store = Store("vault", str(vault))
+    records = [
+        (str(it.relative_to(vault)), read_node(it.read_bytes(), store, it.name)) for it in corpus.notes_in(vault)
+    ]
+    lines = (
+        json.dumps({"id": name, "title": it.title, "content": it.body, "type": "document"}) for name, it in records
+    )
+    vault.with_suffix(".jsonl").write_text("\n".join(lines))
+    peer.run("import", str(vault.with_suffix(".jsonl")))
+    yield lambda text: (
+        [hit["id"] for hit in json.loads(peer.run("search", "--json", "--", text).output or "[]")],
+        False,
+    )
 
 
 def scored(found: list[bool], relevant: int) -> tuple[float, float, float]:
