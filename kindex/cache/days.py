@@ -13,6 +13,11 @@ _LEAD_INS = ("in", "during", "of", "early", "mid", "late", "last", "this")
 _YEAR = r"(?:19|20)\d\d"
 _DAY = r"(\d\d?)(?:st|nd|rd|th)?"
 
+# In SQL, on the table of nodes. A time is in UTC and people ask in their own zone, but a bare date has no zone.
+CREATED_DAY = "iif(created LIKE '%T00:00:00Z', substr(created, 1, 10), date(created, 'localtime'))"
+# Null if it does not say. A file's own time is only that of the last checkout.
+TOLD_DAY = f"coalesce(nullif(day, ''), {CREATED_DAY})"
+
 
 class Days(NamedTuple):
     """A day, a month or a year. What the text leaves open is 0."""

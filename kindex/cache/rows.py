@@ -75,8 +75,8 @@ def prepare_file(file: tuple[Store, str, bytes]) -> Prepared:
 
 
 def _day_of(path: str, node: Node) -> str:
-    """The day that a node tells of, if it says. A file's own time is only that of the last checkout."""
-    return day_in(node.text("date")) or day_in(node.title) or day_in(stem(path)) or node.created[:10]
+    """The day that a node tells of, where that is not just the day it was made."""
+    return day_in(node.text("date")) or day_in(node.title) or day_in(stem(path))
 
 
 def _text_key(title: str, body: bytes) -> bytes:

@@ -68,6 +68,9 @@ class Graph:
             }
         return self._holders[phrase]
 
+    def count_holders(self, phrase: str) -> int:
+        return sum(self.holders(phrase).values())
+
     def load_everything(self) -> dict[Cache, dict[int, Record]]:
         """Every record by its number. Afterwards `named` needs no query, for work on all links at once."""
         everything = {cache: {record.number: record for record in cache.records()} for cache in self.caches}

@@ -35,6 +35,9 @@ class Selection(NamedTuple):
     def covers(self, store: Store) -> bool:
         return self.scope == "auto" or store.shared == (self.scope == "project")
 
+    def where(self, condition: str, *bindings: Any) -> "Selection":
+        return self._replace(clauses=[*self.clauses, (condition, bindings)])
+
     def condition(self, store: Store) -> tuple[str, list[Any]]:
         clauses = list(self.clauses)
         if self.types:

@@ -114,10 +114,11 @@ def embed_now(workspace: Workspace, space: Space, texts: runs.Texts, *, anew: bo
             f"Sending {counted(plan['nodes'], 'node')}, {private:,} of them private, to {space.embedder.key}, "
             f"for at most about ${plan['estimated_cost_usd']:.2f}."
         )
-    runs.prepare(workspace, space)
-    for record in (record for records in texts.values() for record in records if verbose):
-        workspace.announce(f"Embedding {record.title} ({record.id})")
-    return concluded(workspace, space, runs.run(workspace, space, texts, anew=anew))
+    with runs.alone(workspace):
+        runs.prepare(workspace, space)
+        for record in (record for records in texts.values() for record in records if verbose):
+            workspace.announce(f"Embedding {record.title} ({record.id})")
+        return concluded(workspace, space, runs.run(workspace, space, texts, anew=anew))
 
 
 @operation(render_embedded, "adds", locked=False)
@@ -155,10 +156,11 @@ def embed_drain(
     missing = runs.without_vectors(space, queued)
     again = {key: records for key, records in queued.items() if key not in missing}
     embedded = 0
-    for texts in (missing, again, changed):
-        chosen = dict(islice(texts.items(), max(0, room - embedded)))
-        embedded += runs.run(workspace, space, chosen, anew=texts is again, seconds=deadline - time.monotonic())
-    return concluded(workspace, space, embedded)
+    with runs.alone(workspace):
+        for texts in (missing, again, changed):
+            chosen = dict(islice(texts.items(), max(0, room - embedded)))
+            embedded += runs.run(workspace, space, chosen, anew=texts is again, seconds=deadline - time.monotonic())
+        return concluded(workspace, space, embedded)
 
 
 def _calibrated(workspace: Workspace, space: Space) -> Calibrated:
@@ -206,5 +208,6 @@ def _render_cleared(result: Cleared, _: ShowPath) -> str:
 def embed_clear(workspace: Workspace) -> Cleared:
     """Turn search by meaning off, and delete the vectors of every model."""
     if removed := os.path.isdir(workspace.vectors_folder):
-        shutil.rmtree(workspace.vectors_folder)
+        with runs.alone(workspace):
+            shutil.rmtree(workspace.vectors_folder)
     return {"removed": removed}

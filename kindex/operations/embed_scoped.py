@@ -7,7 +7,7 @@ from typing import Annotated
 from kindex.graph.selection import Selection
 from kindex.operations.common import TagFilter, counted
 from kindex.operations.declaration import Param, ShowPath, operation
-from kindex.operations.embed import Embedded, Verbose, embed_now, render_embedded, status_of
+from kindex.operations.embed import Embedded, Verbose, concluded, embed_now, render_embedded, status_of
 from kindex.vectors import runs
 from kindex.vectors.space import Space, space_of, texts_of
 from kindex.workspace import Workspace
@@ -53,7 +53,7 @@ def _chosen(
 ) -> tuple[Space, runs.Texts]:
     selection = Selection(types=[node_type] if node_type else [], status=status, tags=clean_tags(tags), retired=True)
     if since:
-        selection = selection._replace(clauses=[("modified >= ?", [read_moment(since)])])
+        selection = selection.where("modified >= ?", read_moment(since))
     if folder:
         if not os.path.exists(folder := os.path.abspath(os.path.expanduser(folder))):
             raise UsageError(f"There is no {folder}.", "Give a project's folder.")
@@ -144,6 +144,7 @@ def embed_reindex(
     space, texts = _chosen(workspace, tags, node_type, status, since, target or kin, stale, limit)
     if not enqueue:
         return embed_now(workspace, space, texts, anew=not stale, verbose=verbose)
-    runs.prepare(workspace, space)
-    _enqueue(workspace, space, texts, max_queue)
-    return embed_now(workspace, space, {}, anew=False, verbose=False)
+    with runs.alone(workspace):
+        runs.prepare(workspace, space)
+        _enqueue(workspace, space, texts, max_queue)
+        return concluded(workspace, space, 0)

@@ -23,7 +23,7 @@ from kindex.retrieval.retrieve import Results, retrieve
 from kindex.search.grounding import CAVEATS, Verdict
 from kindex.search.hits import Hit
 from kindex.search.language import LONGEST_PARSED
-from kindex.search.query import query_terms
+from kindex.search.query import terms_among
 from kindex.workspace import Workspace
 from vault.names import clean_tags
 from vault.schema import NodeType
@@ -123,21 +123,24 @@ def search(
     if trusted_only:
         selection, _ = narrow_to_trusted(workspace, selection)
     results = retrieve(workspace, query, selection, top_k, hops=hops, plain=plain, keywords_only=keywords_only)
-    _remark(workspace, query, results)
+    _remark(workspace, query, selection, results)
     if explain and results.words:
         workspace.notify(f"Grounding: {results.grounding}. One passage holds {results.support:.0%} of the question.")
     return [_found(workspace, hit, results.grounding, explain) for hit in results.hits]
 
 
-def _remark(workspace: Workspace, query: str, results: Results) -> None:
-    words = [term.phrase for term in query_terms(results.words)[:20] if term.is_word]
-    absent = [word for word in words if not any(workspace.graph.holders(word).values())]
+def _remark(workspace: Workspace, query: str, selection: Selection, results: Results) -> None:
+    graph = workspace.graph
+    words = [term.phrase for term in terms_among(graph, results.words)[:20] if term.is_word]
+    absent = [word for word in words if not graph.count_holders(word)]
     if absent and results.hits:
         workspace.notify(f"No node holds the words: {', '.join(absent)}.")
-    if absent and results.grounding != "grounded":
+    # Where something was found, a short word that is absent is more often a word than a slip.
+    doubtful = [word for word in absent if len(word) >= (6 if results.hits else 4)]
+    if doubtful and results.grounding != "grounded":
         from kindex.search.spelling import respelt
 
-        if better := respelt(workspace.graph, query[:LONGEST_PARSED], absent):
+        if better := respelt(graph, selection, query[:LONGEST_PARSED], doubtful):
             workspace.notify(f"Did you mean: {better}")
 
 

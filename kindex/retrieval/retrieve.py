@@ -37,9 +37,9 @@ def retrieve(
     keywords_only: bool = False,
 ) -> Results:
     graph, config = workspace.graph, workspace.config
-    words, selection, conditions_suffice, remarks = (
-        Parsed(query, selection) if plain else parse(graph, query, selection)
-    )
+    parsed = Parsed(query, selection) if plain else parse(graph, query, selection)
+    has_operators = parsed.selection != selection
+    words, selection, conditions_suffice, remarks = parsed
     for remark in remarks:
         workspace.notify(remark)
     tie_breakers = TieBreakers(config["ranking.node_weight"], config["ranking.recency_weight"])
@@ -48,10 +48,14 @@ def retrieve(
         ranked = {hit.record for hit in hits}
         hits += [Hit(record, {}) for record in graph.select(selection, limit) if record not in ranked]
         return Results(hits[:limit], "grounded" if hits else "ungrounded", words, 1)
-    support = grounding.support(graph, words, hits)
-    verdict = _verdict(support, meaning, hits) if config["grounding.enabled"] else "uncalibrated"
+    if has_operators and not hits:
+        workspace.notify("The query's operators leave nothing. With `plain`, a search takes them as words.")
+    support, by_words = grounding.support(graph, words, hits)
+    verdict = _verdict(by_words, meaning, hits) if config["grounding.enabled"] else "uncalibrated"
     if verdict == "uncalibrated" and config["grounding.enabled"]:
-        workspace.notify("These share few words with the question. `kin embed` would let their meaning be judged.")
+        workspace.notify(
+            "These share few words with the question. Run `kin embed`, so that their meaning can be judged."
+        )
     if verdict == "ungrounded" and config["grounding.enforce"]:
         if hits:
             workspace.notify("The nearest nodes are ungrounded, and grounding.enforce leaves them out.")
@@ -74,21 +78,16 @@ def _ranked(
         try:
             space = space_of(workspace)
             space.require_on()
-            meaning = VectorMeaning(workspace, space, words)
-            hits = rank(workspace.graph, words, selection, limit, meaning, tie_breakers)
-            if reranker := workspace.config["ranking.reranker"]:
-                from kindex.vectors.reranker import reranked
-
-                hits = reranked(reranker, words, hits, meaning.matches)
-            return hits, meaning
+            if space.can_read(words):
+                meaning = VectorMeaning(workspace, space, words)
+                return meaning.reranked(rank(workspace.graph, words, selection, limit, meaning, tie_breakers)), meaning
         except KinError as error:
             workspace.notify(f"This search used keywords only. {error}")
     return rank(workspace.graph, words, selection, limit, None, tie_breakers), None
 
 
-def _verdict(support: float, meaning: "VectorMeaning | None", hits: list[Hit]) -> Verdict:
+def _verdict(by_words: Verdict, meaning: "VectorMeaning | None", hits: list[Hit]) -> Verdict:
     """Words or meaning may ground it."""
-    by_words = grounding.verdict_of(support)
     if by_words == "grounded" or not meaning or not hits:
         return by_words
     by_meaning = meaning.verdict(hits[: grounding.JUDGED_HITS])

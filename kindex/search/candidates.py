@@ -26,27 +26,32 @@ Pool = dict[Cache, list[int]]
 class Weighted(NamedTuple):
     term: Term
     weight: float  # With the term's rarity over all stores.
-    counts: dict[Cache, int]  # How many nodes of each store hold it.
+    counts: dict[Cache, int]  # How many nodes of each store hold it. 0 where it is not searched for.
 
 
 def rarity(holders: float, nodes: int) -> float:
     return math.log(1 + (nodes - holders + 0.5) / (holders + 0.5))
 
 
-def is_everywhere(graph: Graph, phrase: str) -> bool:
-    """A word that most of many nodes hold, as a template's are, is a stop word of theirs."""
-    return sum(graph.holders(phrase).values()) > max(_LARGE_STORE, graph.size / 2)
+def is_everywhere(graph: Graph, cache: Cache, phrase: str) -> bool:
+    """A word that most of a large store's nodes hold, as a template's are, is a stop word there."""
+    holders = graph.holders(phrase)[cache]
+    return holders > _LARGE_STORE and holders > graph.totals[cache][0] / 2
 
 
 def weighed(graph: Graph, terms: list[Term], most: int = MAX_TERMS) -> list[Weighted]:
     """The rarest of those that any node holds, in the order of the query."""
-    found = []
-    for term in terms:
-        counts = graph.holders(term.phrase)
-        if holders := sum(counts.values()):
-            found.append(Weighted(term, term.weight * rarity(holders, graph.size), counts))
-    telling = [it for it in found if not is_everywhere(graph, it.term.phrase)]
-    kept = {it.term for it in sorted(telling or found, key=lambda it: -it.weight)[:most]}
+    found = [
+        Weighted(term, term.weight * rarity(holders, graph.size), dict(graph.holders(term.phrase)))
+        for term in terms
+        if (holders := graph.count_holders(term.phrase))
+    ]
+    for cache in graph.totals:
+        dull = [it for it in found if is_everywhere(graph, cache, it.term.phrase)]
+        for it in dull if len(dull) < sum(1 for it in found if it.counts[cache]) else []:
+            it.counts[cache] = 0
+    found = [it for it in found if any(it.counts.values())]
+    kept = {it.term for it in sorted(found, key=lambda it: -it.weight)[:most]}
     return [it for it in found if it.term in kept]
 
 

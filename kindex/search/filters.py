@@ -5,10 +5,12 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from kindex.cache.keys import BY_ID, filter_value, plain_words
+from kindex.cache.days import CREATED_DAY, TOLD_DAY
+from kindex.cache.keys import BY_ID, filter_value
 from kindex.graph.graph import Graph
 from kindex.graph.places import naming_file
 from kindex.graph.selection import Selection, tagged
+from kindex.search.phrases import phrase_expression
 from vault import dates
 from vault.errors import KinError, UsageError
 from vault.names import fold
@@ -16,11 +18,12 @@ from vault.schema import NODE_TYPES, RESERVED_KEYS, reserved_key
 
 Clause = tuple[str, Sequence[Any]]
 
+HOLDS = "number IN (SELECT rowid FROM terms WHERE terms MATCH ?)"
 _MODIFIED = "date(modified, 'unixepoch', 'localtime')"
 # What each is compared with. A node that names no time has its file's.
 _TIMES = {
-    "created": f"iif(created != '', substr(created, 1, 10), {_MODIFIED})",
-    "date": f"iif(day != '', day, {_MODIFIED})",
+    "created": f"coalesce({CREATED_DAY}, {_MODIFIED})",
+    "date": f"coalesce({TOLD_DAY}, {_MODIFIED})",
     "modified": _MODIFIED,
 }
 _DATE_KEYS = (*_TIMES, "expires", "due", "valid_at", "asserted_at")
@@ -53,7 +56,8 @@ def equal_to(graph: Graph, typed_key: str, value: str) -> Clause:
         return between("date", [Bound(_SHORTHANDS[key], value)])
     if comparison := re.fullmatch(r"([<>]=?)(.+)", value):
         return between(key, [Bound(comparison[1], comparison[2])])
-    if key != "path" and (ends := re.fullmatch(r"(\d[\d./-]*?)?\.\.(\d[\d./-]*)?", value)) and any(ends.groups()):
+    end = r"(.+?)?" if key in _DATE_KEYS else r"(\d[\d./-]*?)?"
+    if key != "path" and (ends := re.fullmatch(rf"{end}\.\.{end}", value)) and any(ends.groups()):
         return between(key, [Bound(relation, end) for relation, end in ((">=", ends[1]), ("<=", ends[2])) if end])
     if key in _DATE_KEYS or key == "weight":
         return between(key, [Bound(">=", value), Bound("<=", value)])
@@ -62,17 +66,23 @@ def equal_to(graph: Graph, typed_key: str, value: str) -> Clause:
         own = {"tags": "number IN (SELECT node FROM tags)", "created": "created != ''", "id": "1", "title": "1"}
         return (own[key], []) if key in own else (_FIELD.format("1"), [key])
     if key == "tags":
-        return tagged(value.lstrip("#"))
+        matching = "number IN (SELECT node FROM tags WHERE tag GLOB ?)", [_with_stars(fold(value.lstrip("#")))]
+        return matching if "*" in value else tagged(value.lstrip("#"))
     if key == "path":
         return _at_path(graph, value)
     if key == "title":
-        return "instr(' ' || title_words || ' ', ?)", [f" {' '.join(plain_words(value))} "]
+        return (HOLDS, [f"title : ({words})"]) if (words := phrase_expression(graph, value)) else ("title = ?", [value])
     if key == "id":
         return f"number IN (SELECT node FROM names WHERE name = ? AND kind = {BY_ID})", [fold(value)]
     wanted = filter_value(value)
-    in_header = _FIELD.format("value GLOB ?"), [key, re.sub(r"[\[?]", r"[\g<0>]", wanted)]
+    in_header = _FIELD.format("value GLOB ?"), [key, _with_stars(wanted)]
     # A vault has types and statuses of its own.
     return (f"{key} = ? OR {in_header[0]}", [wanted, *in_header[1]]) if key in _COLUMNS else in_header
+
+
+def _with_stars(value: str) -> str:
+    """For GLOB, with no wildcard but `*`."""
+    return re.sub(r"[\[?]", r"[\g<0>]", value)
 
 
 def between(typed_key: str, bounds: list[Bound]) -> Clause:
@@ -83,7 +93,7 @@ def between(typed_key: str, bounds: list[Bound]) -> Clause:
     tests, values = ["1"], list[Any]()
     for relation, value in bounds:
         if key not in _DATE_KEYS and re.fullmatch(_NUMBER, value):
-            tests.append(f"{subject} GLOB '*[0-9]*' AND CAST({subject} AS REAL) {relation} ?")
+            tests.append(f"{subject} NOT GLOB '*[^0-9.-]*' AND CAST({subject} AS REAL) {relation} ?")
             values.append(float(value))
         elif key == "weight":
             raise UsageError(f"In the query, a weight cannot be '{value[:60]}'.", "Give a number, as in weight:>0.7.")
@@ -112,16 +122,19 @@ def _at_path(graph: Graph, value: str) -> Clause:
     value = value.removeprefix("./")
     everything = Selection(retired=True)
     about = [it.id for path in {value, value.rstrip("/") + "/"} for it, _, _ in naming_file(graph, everything, path)]
-    own = re.sub(r"\[", "[[]", value.rpartition(".kin/nodes/")[2].lower())
+    own = _with_stars(value.rpartition(".kin/nodes/")[2].lower())
     bound = "number IN (SELECT node FROM places WHERE key = 'referent' AND lower(place) GLOB ?)"
     condition = f"lower(path) GLOB ? OR {bound} OR id IN (SELECT value FROM json_each(?))"
     return condition, [f"*{own}*", f"*{own}*", json.dumps(about)]
 
 
-def known_values(graph: Graph, typed_key: str) -> list[str]:
+def known_values(graph: Graph, selection: Selection, typed_key: str) -> list[str]:
     key = key_of(typed_key)
-    query = "SELECT DISTINCT tag FROM tags" if key == "tags" else "SELECT DISTINCT value FROM fields WHERE key = ?"
-    found = {
-        value for cache in graph.caches for (value,) in cache.rows(f"{query} LIMIT 5000", *[key] * (key != "tags"))
-    }
-    return sorted(found.union(NODE_TYPES if key == "type" else ()))
+    values = "SELECT node, tag AS value, 'tags' AS key FROM tags" if key == "tags" else "SELECT * FROM fields"
+    found = set(NODE_TYPES if key == "type" else ())
+    for cache in graph.caches:
+        condition, bindings = selection.condition(cache.store)
+        query = f"SELECT DISTINCT value FROM ({values}) CROSS JOIN nodes ON node = number WHERE key = ? AND {condition}"
+        if selection.covers(cache.store):
+            found.update(value for (value,) in cache.rows(f"{query} LIMIT 5000", key, *bindings))
+    return sorted(found)

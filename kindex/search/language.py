@@ -28,10 +28,7 @@ def parse(graph: Graph, query: str, selection: Selection) -> Parsed:
         return Parsed(query, selection)
     from kindex.search.conditions import Reading
 
-    reading = Reading(graph, query)
-    if not reading.clauses:
+    reading = Reading(graph, query, selection)
+    if not reading.is_narrowed:
         return Parsed(query, selection, remarks=tuple(reading.remarks))
-    narrowed = selection._replace(
-        clauses=[*selection.clauses, *reading.clauses], retired=selection.retired or reading.asks_for_retired
-    )
-    return Parsed(" ".join(reading.words), narrowed, not reading.has_loose_words, tuple(reading.remarks))
+    return Parsed(" ".join(reading.words), reading.selection, not reading.has_telling_words, tuple(reading.remarks))

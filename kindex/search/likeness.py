@@ -87,5 +87,5 @@ def _is_distinctive(graph: Graph, title: str) -> bool:
         return bool(words)
     if len(words[0]) < 3 or is_unspaced(words[0][0]):
         return False
-    holders = sum(graph.holders(title).values())
+    holders = graph.count_holders(title)
     return holders <= max(25, graph.size / 200)

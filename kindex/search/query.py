@@ -5,11 +5,16 @@ from typing import NamedTuple
 
 from kindex.cache.analysis import camel_parts, chunks_in, is_unspaced, terms_of, words_in
 from kindex.cache.days import time_in
+from kindex.graph.graph import Graph
 from kindex.search.stop_words import STOP_WORDS
 from vault.errors import UsageError
 from vault.schema import MAX_QUERY_BYTES
 
 _LONGEST_PHRASE = 12
+# Endings that the stemmer leaves on some words.
+_ENDINGS = ("ment", "ation", "ion", "ity", "able", "ance", "ly", "er", "or", "al")
+_SHORTEST_ROOT = 4
+_MOST_SHORTENED = 30
 # A time is held against each node's day. Its words also match by chance, as `2026` does in any title of that year.
 WORD_OF_A_TIME = 0.4
 
@@ -42,6 +47,17 @@ def query_terms(query: str) -> list[Term]:
     dull = STOP_WORDS if query.isupper() else STOP_WORDS - names
     terms = [Term(phrase, weight) for phrase, weight in weights.items()]
     return [term for term in terms if term.phrase not in dull] or terms
+
+
+def terms_among(graph: Graph, query: str) -> list[Term]:
+    """A word that no node holds gives way to a shorter form that one does, as `deployment` to `deploy`."""
+    terms = query_terms(query)
+    for place, term in enumerate(terms[:_MOST_SHORTENED]):
+        if term.is_word and term.phrase.isalpha() and not graph.count_holders(term.phrase):
+            roots = (term.phrase.removesuffix("s").removesuffix(ending) for ending in _ENDINGS)
+            held = (root for root in roots if len(root) >= _SHORTEST_ROOT and graph.count_holders(root))
+            terms[place] = term._replace(phrase=next(held, term.phrase))
+    return list(dict.fromkeys(terms))
 
 
 def _terms_of_word(typed: str) -> list[tuple[str, float]]:

@@ -11,7 +11,7 @@ from kindex.graph.selection import Selection
 from kindex.search.agreement import with_agreement
 from kindex.search.candidates import MAX_TERMS, Pool, Weighted, best_by_words, rarity, weighed
 from kindex.search.hits import Hit, best_first
-from kindex.search.query import Term, query_terms
+from kindex.search.query import Term, terms_among
 from kindex.search.scoring import scored
 from vault.names import fold
 from vault.schema import DEFAULT_WEIGHT
@@ -54,7 +54,7 @@ def rank(
     tie_breakers: TieBreakers = TieBreakers(),  # noqa: B008 - a tuple
 ) -> list[Hit]:
     """All that was scored, the best first. A node whose id, title or alias is the whole question leads."""
-    terms = query_terms(query)
+    terms = terms_among(graph, query)
     weighted = weighed(graph, terms)
     wanted = max(MIN_CANDIDATES, 2 * limit)
     pool = best_by_words(graph, weighted, selection, wanted)
@@ -91,7 +91,7 @@ def rank(
 
 def _room_for_meaning(graph: Graph, terms: list[Term], weighted: list[Weighted], hits: list[Hit]) -> float:
     """It grows with the question, and shrinks when one passage has all of its words: that is seldom chance."""
-    absent = [term.weight for term in terms if not any(graph.holders(term.phrase).values())]
+    absent = [term.weight for term in terms if not graph.count_holders(term.phrase)]
     whole = sum(it.weight for it in weighted) + rarity(1, graph.size) * sum(absent[:MAX_TERMS])
     together = max(hits, key=lambda hit: hit.score).together if hits else ()
     matched = sum(it.weight for it in weighted if it.term.phrase in together)

@@ -7,21 +7,22 @@ import apsw
 from kindex.cache.analysis import TOKENIZER
 from kindex.cache.keys import plain_words
 from kindex.graph.graph import Graph
+from kindex.graph.selection import Selection
 
 _MOST_WORDS = 3
 _VOCABULARY = "CREATE VIRTUAL TABLE IF NOT EXISTS temp.vocabulary USING fts5vocab(main, terms, row)"
 
 
-def respelt(graph: Graph, query: str, absent: list[str]) -> str:
+def respelt(graph: Graph, selection: Selection, query: str, absent: list[str]) -> str:
     """The query with the likeliest word in place of each absent one. Empty if none is near."""
     better = query
-    for word in [word for word in absent if 4 <= len(word) <= 40 and word.isalpha()][:_MOST_WORDS]:
-        if nearest := _nearest(graph, word):
+    for word in [word for word in absent if len(word) <= 40 and word.isalpha()][:_MOST_WORDS]:
+        if nearest := _nearest(graph, selection, word):
             better = re.sub(rf"(?i)\b{word}\b", nearest, better)
     return better if better != query else ""
 
 
-def _nearest(graph: Graph, word: str) -> str:
+def _nearest(graph: Graph, selection: Selection, word: str) -> str:
     """The index holds stems, so the nearest stem is found first, and then a word that has it."""
     from rapidfuzz.distance.OSA import distance
 
@@ -36,7 +37,7 @@ def _nearest(graph: Graph, word: str) -> str:
     # A slip in a word's ending leaves it unstemmed, so a stem is also held against the word's start.
     gaps = {it: min(distance(it, stem), distance(it, word[: len(it)]) + (len(word) - len(it)) / 3) for it in holders}
     likely = sorted((it for it in holders if gaps[it] < 3), key=lambda it: (gaps[it], -holders[it], it))
-    forms = [(distance(form, word), -holders[it], form) for it in likely[:6] for form in _forms(graph, it)]
+    forms = [(distance(form, word), -holders[it], form) for it in likely[:6] for form in _forms(graph, selection, it)]
     most = 1 if len(word) < 8 else 2
     return min((form for form in forms if form[0] <= most), default=(0, 0, ""))[2]
 
@@ -48,14 +49,11 @@ def _stems(graph: Graph, words: list[str]) -> list[str]:
     return [str(next(iter(stemmer(word.encode(), apsw.FTS5_TOKENIZE_QUERY, None, **only_text)), "")) for word in words]
 
 
-def _forms(graph: Graph, stem: str) -> list[str]:
-    """As a few nodes spell it."""
-    query = (
-        "SELECT title, header, substr(body, 1, 100000) FROM nodes JOIN details ON node = number"
-        " WHERE number IN (SELECT doc FROM occurrences WHERE term = ? LIMIT 3)"
-    )
-    table = "CREATE VIRTUAL TABLE IF NOT EXISTS temp.occurrences USING fts5vocab(main, terms, instance)"
-    rows = [row for cache in graph.caches for row in cache.rows(f"{table}; {query}", stem)]
-    texts = (f"{title} {header} {(body or b'').decode(errors='ignore')}" for title, header, body in rows)
+def _forms(graph: Graph, selection: Selection, stem: str) -> list[str]:
+    """As a few of the selected nodes spell it."""
+    for cache in graph.caches:
+        cache.rows("CREATE VIRTUAL TABLE IF NOT EXISTS temp.occurrences USING fts5vocab(main, terms, instance)")
+    holding = selection.where("number IN (SELECT doc FROM occurrences WHERE term = ?)", stem)
+    texts = (f"{it.title} {it.header()} {it.excerpt(0, 100_000)}" for it in graph.select(holding, 3))
     words = list({word for text in texts for word in plain_words(text) if word.startswith(stem[:-1])})
     return [word for word, own in zip(words, _stems(graph, words), strict=True) if own == stem]

@@ -3,7 +3,7 @@
 import math
 from datetime import date, timedelta
 
-from kindex.cache.days import Days
+from kindex.cache.days import TOLD_DAY, Days
 from kindex.graph.graph import Graph
 from kindex.graph.selection import Selection
 from kindex.search.candidates import rarity
@@ -50,9 +50,10 @@ def _end_of_month(day: date) -> date:
 
 
 def within(selection: Selection, spans: list[Span]) -> Selection:
-    between = " OR ".join(["day BETWEEN ? AND ?"] * len(spans))
-    ends = [str(end) for span in spans for end in span]
-    return selection._replace(clauses=[*selection.clauses, (f"day != '' AND ({between})", ends)])
+    inside = (
+        f"EXISTS (SELECT 1 FROM (SELECT {TOLD_DAY} AS told) WHERE {' OR '.join(['told BETWEEN ? AND ?'] * len(spans))})"
+    )
+    return selection.where(inside, *(str(end) for span in spans for end in span))
 
 
 def with_timing(graph: Graph, hits: list[Hit], spans: list[Span]) -> list[Hit]:
@@ -64,7 +65,9 @@ def with_timing(graph: Graph, hits: list[Hit], spans: list[Span]) -> list[Hit]:
 def _closeness(hit: Hit, spans: list[Span]) -> float:
     try:
         day = date.fromisoformat(
-            hit.record.cache.rows("SELECT day FROM nodes WHERE number = ?", hit.record.number)[0][0]
+            hit.record.cache.rows(f"SELECT coalesce({TOLD_DAY}, '') FROM nodes WHERE number = ?", hit.record.number)[0][
+                0
+            ]
         )
     except ValueError:
         return 0

@@ -80,7 +80,8 @@ def calibrate(workspace: Workspace, space: Space, percentile: float | None = Non
         "sample_size": len(probes),
         "created_at": utc_stamp(),
     }
-    space.store.rows("INSERT INTO calibrations VALUES(NULL, ?, ?)", workspace.project.key, json.dumps(record))
+    with space.store.transaction():
+        space.store.rows("INSERT INTO calibrations VALUES(NULL, ?, ?)", workspace.project.key, json.dumps(record))
     added = latest(workspace, space)
     assert added
     return added

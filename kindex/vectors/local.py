@@ -22,7 +22,8 @@ def models_folder() -> str:
 
 def model_named(name: str) -> onnx_model.Model:
     if not (files := onnx_model.on_this_machine(name, models_folder())):
-        raise KinError(f"The model {name} is not on this machine.", "`kin embed` fetches it.")
+        hint = "Check that folder." if onnx_model.folder_of(name) else "`kin embed` fetches it."
+        raise KinError(f"The model {name} is not on this machine.", hint)
     return onnx_model.loaded(files)
 
 
@@ -45,9 +46,16 @@ class LocalEmbedder:
     def embed_query(self, query: str) -> Sequence[float]:
         return self._embed([self._prefixes[0] + query[:_QUERY_CHARACTERS]])[0]
 
+    def can_read(self, query: str) -> bool:
+        """To an English model all texts in another script look alike."""
+        letters = [it for it in query[:_QUERY_CHARACTERS] if it.isalpha()]
+        return self.name != DEFAULT_MODEL or sum(it > "\u024f" for it in letters) <= len(letters) / 3
+
     def cost_of(self, tokens: int) -> float:
         return 0
 
     def _embed(self, texts: list[str]) -> list[Sequence[float]]:
         outputs = model_named(self.name).run(texts)
+        if outputs[0].shape[-1] <= 2:
+            raise KinError(f"{self.name} gives scores and not vectors.", "Set it as 'ranking.reranker' instead.")
         return [it if it.ndim == 1 else it[0] if self._takes_first_token else it.mean(axis=0) for it in outputs]

@@ -8,9 +8,11 @@ from kindex.search.grounding import Verdict
 from kindex.search.hits import Hit, best_first
 from kindex.vectors import calibration
 from kindex.vectors.nearest import Match, Nearness
+from kindex.vectors.reranker import reranked
 from kindex.vectors.space import Space
 from kindex.vectors.store import unit_rows
 from kindex.workspace import Workspace
+from vault.errors import KinError
 
 # For each spread of chance similarities.
 MEANING_WEIGHT = 0.22
@@ -19,7 +21,7 @@ KINSHIP_WEIGHT = 0.16
 _BEYOND_CHANCE, _BEHIND_THE_BEST = 2.5, 3
 _MOST_KINSHIP = 0.8
 # Until it is measured.
-_USUAL_MEAN, _USUAL_SPREAD = 0.02, 0.07
+_USUAL_MEAN, _USUAL_SPREAD, _USUAL_FLOOR = 0.02, 0.07, 0.35
 # Below this share of the question's words, the passage to show is the one that means the most.
 _FEW_WORDS = 0.34
 
@@ -28,6 +30,7 @@ class VectorMeaning:
     def __init__(self, workspace: Workspace, space: Space, query: str) -> None:
         self._workspace = workspace
         self._space = space
+        self._query = query
         vector = unit_rows(space.store.query_vector(query, space.embedder.embed_query))
         self._nearness = Nearness(workspace.graph, space.store, vector)
         self._calibration = known = calibration.latest(workspace, space)
@@ -57,19 +60,26 @@ class VectorMeaning:
             hit.plus("kinship", KINSHIP_WEIGHT * unit * (it - least)) for hit, it in zip(hits, kinships, strict=True)
         ]
 
+    def reranked(self, hits: list[Hit]) -> list[Hit]:
+        try:
+            name = self._workspace.config["ranking.reranker"]
+            return reranked(name, self._query, hits, self.matches) if name else hits
+        except KinError as error:
+            self._workspace.notify(f"This search used no reranker. {error}")
+            return hits
+
     def verdict(self, hits: list[Hit]) -> Verdict:
-        if not self._calibration or calibration.is_stale(self._workspace, self._space, self._calibration):
-            return "uncalibrated"
+        """A floor that is stale or only guessed can rule a hit out, as the words did, but cannot vouch for one."""
+        known = self._calibration
         best = max((self.matches[hit.record].similarity for hit in hits if hit.record in self.matches), default=-1)
-        floor, margin = self._calibration["floor"], self._workspace.config["grounding.weak_margin"]
+        floor = known["floor"] if known else _USUAL_FLOOR
+        if best < floor:
+            return "ungrounded"
+        if not known or calibration.is_stale(self._workspace, self._space, known):
+            return "uncalibrated"
         # Some models put all texts close together, so the margin is measured from chance and not from zero.
-        return (
-            "ungrounded"
-            if best < floor
-            else "weak"
-            if best - self._mean < margin * (floor - self._mean)
-            else "grounded"
-        )
+        margin = self._workspace.config["grounding.weak_margin"]
+        return "weak" if best - self._mean < margin * (floor - self._mean) else "grounded"
 
     def _spreads(self, similarity: float) -> float:
         return (similarity - self._mean) / self._spread

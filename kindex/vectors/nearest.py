@@ -8,7 +8,7 @@ from kindex.cache.cache import Record
 from kindex.graph.graph import Graph
 from kindex.graph.selection import Selection
 from kindex.vectors.space import texts_of
-from kindex.vectors.store import VectorStore, as_json
+from kindex.vectors.store import EACH_KEY, VectorStore, as_json
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -69,7 +69,6 @@ class Nearness:
         passages, vectors = found
         similarities = (vectors @ self.query).tolist() if passages else []
         best = {text: similarity for similarity, (text, _, _) in sorted(zip(similarities, passages, strict=True))}
-        having = ("text_key IN (SELECT unhex(value) FROM json_each(?))", [as_json(best)])
-        texts = texts_of(graph, selection._replace(clauses=[having, *selection.clauses]))
+        texts = texts_of(graph, selection.where(f"text_key IN {EACH_KEY}", as_json(best)))
         pairs = [(record, best[text]) for text, records in texts.items() for record in records]
         return sorted(pairs, key=lambda pair: (-pair[1], pair[0].path))

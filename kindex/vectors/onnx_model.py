@@ -36,6 +36,7 @@ def download(name: str, models_folder: str, announce: Callable[[str], None]) -> 
         return
     if folder_of(name):
         raise KinError(f"{name} holds no model.", f"It needs {_TOKENIZER}, and one of {', '.join(_WEIGHTS)}.")
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     with needing("vectors", "A local model"):
         import httpx2
         import huggingface_hub as hub
@@ -75,6 +76,8 @@ def loaded(files: Files) -> "Model":
 
 class Model:
     def __init__(self, files: Files) -> None:
+        # It would else keep an id for this machine and report to Microsoft, from the moment that it is imported.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         with needing("vectors", "A local model"):
             import onnxruntime
             import tokenizers

@@ -6,6 +6,7 @@ from kindex.cache.cache import Record
 from kindex.search.hits import Hit, best_first
 from kindex.vectors.local import model_named
 from kindex.vectors.nearest import Match
+from vault.errors import KinError
 
 RERANKED = 12
 # A share of the best score, for each unit of the model's log odds. Alone, the model measured worse than the blend.
@@ -30,7 +31,10 @@ def reranked(name: str, question: str, hits: list[Hit], matches: Mapping[Record,
         (question[:_QUESTION_CHARACTERS], f"{record.title}\n{record.excerpt(start, min(end, start + _PASSAGE_BYTES))}")
         for record, (start, end) in passages
     ]
-    odds = [float(output.flat[-1]) for output in model_named(name).run(pairs)]
+    outputs = model_named(name).run(pairs)
+    if outputs[0].size > 2:
+        raise KinError(f"{name} gives vectors, and so is no cross-encoder.", "Check 'ranking.reranker'.")
+    odds = [float(output.flat[-1]) for output in outputs]
     judged = {
         record: (it, span) for it, (record, span) in sorted(zip(odds, passages, strict=True), key=lambda it: it[0])
     }

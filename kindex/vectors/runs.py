@@ -1,6 +1,9 @@
 """A run of embedding, from fetching the model to calibrating it."""
 
+import contextlib
 import math
+import threading
+from collections.abc import Iterator
 from typing import TypedDict
 
 from kindex.cache.cache import Record
@@ -8,13 +11,15 @@ from kindex.extras import needing
 from kindex.models.prices import most_tokens
 from kindex.vectors import calibration, onnx_model
 from kindex.vectors.embedding import embed, passages_of
-from kindex.vectors.local import LocalEmbedder, model_named, models_folder
+from kindex.vectors.local import LocalEmbedder, models_folder
 from kindex.vectors.space import Space
 from kindex.workspace import Workspace
 from vault.errors import KinError
 
 # Nodes by the key of their text.
 Texts = dict[bytes, list[Record]]
+
+_RUNNING = threading.Lock()
 
 
 class Estimate(TypedDict):
@@ -46,17 +51,34 @@ def without_vectors(space: Space, texts: Texts) -> Texts:
     return {key: nodes for key, nodes in texts.items() if key not in embedded}
 
 
+@contextlib.contextmanager
+def alone(workspace: Workspace) -> Iterator[None]:
+    """Two runs at once would do, and pay for, the same work. Writers of nodes are not kept waiting."""
+    import fasteners
+
+    workspace.prepare_data_dir()
+    lock = fasteners.InterProcessLock(workspace.data_path("embed.lock"))
+    with contextlib.ExitStack() as held:
+        # A file lock does not keep out another thread of the same process.
+        for it in (_RUNNING, lock):
+            if not it.acquire(blocking=False):
+                raise KinError("Another `kin embed` is running.", "Let it finish or stop it, then try again.")
+            held.callback(it.release)
+        yield
+
+
 def prepare(workspace: Workspace, space: Space) -> None:
     """Vectors are turned on only once the model has answered, so that a wrong setting does not trouble searches."""
     with needing("vectors", "Search by meaning"):
         import sqlite_vec  # noqa: F401
 
-    workspace.prepare_data_dir()
     if isinstance(space.embedder, LocalEmbedder):
         onnx_model.download(space.embedder.name, models_folder(), workspace.announce)
     if reranker := workspace.config["ranking.reranker"]:
-        onnx_model.download(reranker, models_folder(), workspace.announce)
-        model_named(reranker)
+        try:
+            onnx_model.download(reranker, models_folder(), workspace.announce)
+        except KinError as error:
+            workspace.notify(f"The reranker cannot be used. {error}")
     if not space.is_on:
         space.embedder.embed_query("A first question")
         space.turn_on()

@@ -24,6 +24,9 @@ class Space(NamedTuple):
     def is_on(self) -> bool:
         return os.path.exists(self.store.file or "") and self.store.since() > 0
 
+    def can_read(self, query: str) -> bool:
+        return not isinstance(self.embedder, LocalEmbedder) or self.embedder.can_read(query)
+
     def require_on(self) -> None:
         if not self.is_on:
             raise KinError(
@@ -33,7 +36,8 @@ class Space(NamedTuple):
 
     def turn_on(self) -> None:
         os.makedirs(os.path.dirname(self.store.file or ""), mode=0o700, exist_ok=True)
-        self.store.rows("INSERT INTO about SELECT ? WHERE NOT EXISTS (SELECT 1 FROM about)", time.time())
+        with self.store.transaction():
+            self.store.rows("INSERT INTO about SELECT ? WHERE NOT EXISTS (SELECT 1 FROM about)", time.time())
 
 
 def space_of(workspace: Workspace) -> Space:

@@ -26,7 +26,7 @@ CREATE TABLE queue(number INTEGER PRIMARY KEY, text BLOB UNIQUE);
 CREATE TABLE probes(question TEXT PRIMARY KEY, vector TEXT);
 CREATE TABLE calibrations(version INTEGER PRIMARY KEY, corpus TEXT, record TEXT);
 """
-_EACH_KEY = "(SELECT unhex(value) FROM json_each(?))"
+EACH_KEY = "(SELECT unhex(value) FROM json_each(?))"
 
 
 def store_file(folder: str, model_key: str) -> str:
@@ -71,7 +71,7 @@ class VectorStore(Disposable):
 
     def holding(self, keys: Iterable[bytes]) -> set[bytes]:
         """Those of these passages' keys that have a vector."""
-        return {key for (key,) in self.rows(f"SELECT key FROM vectors WHERE key IN {_EACH_KEY}", as_json(keys))}
+        return {key for (key,) in self.rows(f"SELECT key FROM vectors WHERE key IN {EACH_KEY}", as_json(keys))}
 
     def keep_vectors(self, keys: Sequence[bytes], vectors: Sequence[Sequence[float]]) -> None:
         import numpy
@@ -109,7 +109,7 @@ class VectorStore(Disposable):
 
     def passages_of(self, texts: Iterable[bytes]) -> tuple[list[tuple[bytes, int, int]], "NDArray[Any]"]:
         """Each one's text and span, in the order of their texts, and their vectors."""
-        return self._passages(f"text IN {_EACH_KEY}", as_json(texts))
+        return self._passages(f"text IN {EACH_KEY}", as_json(texts))
 
     def _passages(self, condition: str, *bindings: Any) -> tuple[list[tuple[bytes, int, int]], "NDArray[Any]"]:
         import numpy

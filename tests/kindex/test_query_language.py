@@ -1,6 +1,10 @@
+import time
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
+from support import Repository
 
 NODES = {
     "postgres": "type: decision\ntags: storage/sql\ncreated: 2026-03-04\npaths: [src/orders/**]\nweight: 0.9\n"
@@ -9,7 +13,8 @@ NODES = {
     "The cache order matters in Redis.",
     "memcached": "type: concept\ncreated: 2025-12-31\npriority: 10\n---\nA cache that we tried: memcached.",
     "old": "status: archived\ncreated: 2020-01-01\n---\nAn old cache.",
-    "howto/cleanup": "created: 2026-06-01\n---\nRun rm -rf build, and see std::vector at https://example.com:8080/x.",
+    "howto/cleanup": "created: 2026-06-01\n---\nRun rm -rf build, `apply -auto-approve -ldflags=-s`, "
+    "and see std::vector at https://example.com:8080/x.",
 }
 
 
@@ -26,6 +31,8 @@ def filled(repo):
         ('"order cache"', "postgres"),
         ("“order cache”", "postgres"),
         ('"GitHub runners"', "postgres"),
+        ('"github runners"', "postgres"),
+        ('cache -"github runners"', "memcached redis"),
         ('"cache redis"', ""),
         ('"order cache" OR "cache order"', "postgres redis"),
         ("cache redis OR memcached", "memcached redis"),
@@ -63,7 +70,12 @@ def filled(repo):
         ('parent:"Big plan"', "redis"),
         ("has:priority", "memcached redis"),
         ("status:archived", "old"),
-        ("title:redis", "redis"),
+        ("title:cleanups", "cleanup"),
+        ("tag:stor*", "postgres redis"),
+        ("modified:yesterday..today type:concept", "memcached"),
+        ("created:[2025 to 2025]", "memcached"),
+        ("review_by:<2", ""),
+        ("what should I know about path:src/orders/store.py?", "postgres"),
     ],
 )
 def test_an_operator_selects_exactly_these(filled, query, expected):
@@ -74,6 +86,11 @@ def test_an_operator_selects_exactly_these(filled, query, expected):
     ("query", "first"),
     [
         ("rm -rf", "cleanup"),
+        ("why apply -auto-approve?", "cleanup"),
+        ("build -ldflags=-s", "cleanup"),
+        ('TypeError: "undefined" memcached', "memcached"),
+        ('memcached {"order":"cache"}', "memcached"),
+        ('memcached "an old cache"', "memcached"),
         ("std::vector", "cleanup"),
         ("https://example.com:8080/x", "cleanup"),
         ("type: memcached", "memcached"),
@@ -127,5 +144,20 @@ def test_no_spelling_is_offered_for_a_word_that_is_far_from_all(filled):
 
 
 def test_plain_turns_the_operators_off(filled):
-    assert filled.titles("search", "matters -redis") == []
-    assert filled.titles("search", "matters -redis", "--plain") == ["redis"]
+    assert filled.titles("search", "memcached redis -memcached") == ["redis"]
+    assert "memcached" in filled.titles("search", "memcached redis -memcached", "--plain")
+
+
+def test_today_is_the_users_own(repo, monkeypatch):
+    repo.add("Kiwi")
+    for zone in ("Etc/GMT-14", "Etc/GMT+12"):
+        monkeypatch.setenv("TZ", zone)
+        time.tzset()
+        assert repo.titles("search", "created:today") == repo.titles("search", "what happened today") == ["Kiwi"]
+
+
+def test_a_hint_tells_nothing_of_nodes_that_were_not_asked_for(tmp_path, repo):
+    Repository.create(tmp_path / "client").add("Projectx layoffs", "--tags", "layoffs-acme")
+    assert "layoffs-acme" in repo.kin("search", "tag:layoffs-acm").err
+    assert "layoffs-acme" not in repo.kin("context", "--topic", "tag:layoffs-acm").err
+    assert "projectx" not in repo.kin("search", "projectz", "--graph", "project").err

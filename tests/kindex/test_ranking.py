@@ -163,3 +163,23 @@ def test_a_link_that_several_nodes_match_means_the_nearest(repo):
     for language in ("da", "en"):
         repo.node(f"{language}/more/Plugins.md", f"---\nid: {language}\n---\n")
     assert repo.json("search", "quokka")[1]["id"] == "en"
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Error: read ECONNRESET at TCP.onStreamRead of socket handler module",
+        "I am adding an endpoint that charges returning customers through Stripe, is there anything to know?",
+        "为什么选择这个数据库？",
+        "what is our deployment process",
+    ],
+)
+def test_a_few_nodes_are_not_taken_for_knowing_nothing(repo, question):
+    for text in (
+        "ECONNRESET is retried.",
+        "Stripe needs a key.",
+        "我们选择了PostgreSQL作为订单数据库",
+        "Deploys wait.",
+    ):
+        repo.add(text)
+    assert repo.json("ask", question)["known"]

@@ -6,10 +6,11 @@ import onnx.parser
 import pytest
 import tokenizers
 
-from kindex.vectors import onnx_model
+from kindex.vectors import onnx_model, runs
 from kindex.vectors.local import DEFAULT_MODEL
+from kindex.workspace import Workspace
 from services import Embeddings, Response, configure
-from support import Repository, replace_in
+from support import KIN, Repository, as_another_user, replace_in
 
 NOTES = {
     "Database": "We store customer orders in PostgreSQL, because they need transactions.",
@@ -53,14 +54,23 @@ def test_the_real_model_finds_by_meaning(filled, home):
     assert filled.titles("search", "which canine lives at work?")[0] == "Pets"
     assert all(hit["grounding"] == "ungrounded" for hit in filled.json("search", "the orbit of Neptune's moons"))
     assert "one-time link" in filled.kin("ask", question).out
-    assert filled.kin("embed").err == ""
+    assert filled.process(KIN, "embed").err == ""
+    assert "Login" in filled.process(KIN, "search", question).out
+    assert os.listdir(home.root / ".cache") == ["kindex"], "no library may keep telemetry"
+    filled.node("cn.md", "我们选择了订单数据库")
+    filled.kin("embed")
+    assert filled.json("search", "如何做红烧肉") == []
+
+    for number in range(4):
+        filled.node(f"n{number}.md", f"New {number}")
+    assert filled.json("search", question)[0]["grounding"] == "uncalibrated"
 
     # The model is a setting, and may be a folder.
     folder = shutil.move(next((home.root / ".cache/kindex/models").iterdir()), home.root / "model")
     outcome = filled.kin("search", "orders")
     assert "Database" in outcome.out and "keywords only" in outcome.err
     configure(home, "embedding", model=str(folder))
-    assert filled.json("embed")["embedded"] == 4
+    assert filled.json("embed")["embedded"] == 9
     assert filled.titles("search", question)[0] == "Login"
 
 
@@ -187,11 +197,12 @@ def test_calibration_is_versioned_and_noticed_when_stale(filled, service):
     assert (first["version"], second["version"], first["embedding_count"]) == (1, 2, 4)
     assert second["floor"] < first["floor"]
     stray = "volcanic orders monks brew beer"
-    assert filled.json("search", stray)[0]["grounding"] != "uncalibrated"
+    filled.kin("embed", "calibrate")
+    assert filled.json("search", stray)[0]["grounding"] == "ungrounded"
     for number in range(4):
         filled.node(f"n{number}.md", f"New {number}")
     assert filled.json("embed", "calibrate", "--show")["status"] == "stale"
-    assert filled.json("search", stray)[0]["grounding"] == "uncalibrated"
+    assert filled.json("search", stray)[0]["grounding"] == "ungrounded"
     assert filled.json("embed", "drain")["calibration"] == "calibrated"
 
 
@@ -228,5 +239,18 @@ def test_a_reranker_reorders_the_best_hits_and_no_project_can_choose_one(repo, s
     folder = write_reranker(home, "gold")
     assert "--global" in repo.kin("config", "set", "ranking.reranker", folder, status=None).err
     assert repo.titles("search", "retry") == ["a", "b"]
+    configure(home, "ranking", reranker="/absent")
+    assert "no reranker" in repo.kin("search", "retry").err
     configure(home, "ranking", reranker=str(folder))
     assert repo.titles("search", "retry") == ["b", "a"]
+
+
+def test_what_cannot_be_kept_or_is_being_done_is_refused(filled, service, home):
+    filled.kin("embed")
+    with runs.alone(Workspace()):
+        for action in ("run", "drain", "clear"):
+            assert "is running" in filled.process(KIN, "embed", action, status=1).err
+    filled.node("new.md", "New.")
+    filled.process("chmod", "-R", "a-w", home.root / ".kindex/vectors")
+    assert "cannot write" in filled.process(*as_another_user([KIN, "embed"]), status=1).err
+    assert filled.process(*as_another_user([KIN, "search", "orders"])).err == ""
