@@ -12,7 +12,8 @@ from vault.edges import read_edges, write_edge
 from vault.names import clean_tags, fold, link_identity
 from vault.node import Edge, Value
 from vault.reader import members
-from vault.schema import EDGE_KEYS, EDGE_TYPES, SET_KEYS
+from vault.schema import EDGE_KEYS, EDGE_TYPES, REPLACED, RESTATED, SET_KEYS
+from vault.validity import time_in
 
 Maybe: TypeAlias = Value | None
 Outcome: TypeAlias = tuple[Maybe, Maybe]
@@ -27,10 +28,13 @@ def merge_value(key: str | None, base: Maybe, ours: Maybe, theirs: Maybe) -> Out
         return _agreed(newer(base, ours, theirs))
     if key == "verified" and _digest(ours) and _digest(theirs) == _digest(ours):
         return _agreed(min(ours, theirs, key=repr))  # Both vouch for the same content, so either will do.
+    if key == "invalidated" and _replaced_at(ours) and _replaced_at(theirs) and not base:
+        # Each side gave a fact a new value. It held until the first of them.
+        return _agreed(min(ours, theirs, key=lambda side: (_replaced_at(side), repr(side))))
     if key in _WHOLE_KEYS:
         return ours, theirs
     present = [value for value in (base, ours, theirs) if value]
-    if key in SET_KEYS and not any(isinstance(value, dict) for value in present):
+    if key in (*SET_KEYS, RESTATED) and not any(isinstance(value, dict) for value in present):
         return _merge_sets(key, *(members(key, value or "") for value in (base, ours, theirs)))
     if all(isinstance(value, dict) for value in present):
         if key != "state" and _is_rewritten_and_removed(base, ours, theirs):
@@ -53,6 +57,11 @@ def _digest(verified: Maybe) -> Maybe:
     return verified.get("digest") if isinstance(verified, dict) else None
 
 
+def _replaced_at(invalidated: Maybe) -> str:
+    parts = invalidated if isinstance(invalidated, dict) else {}
+    return time_in(parts.get("at", "")) if parts.get("code") == REPLACED else ""
+
+
 def _is_rewritten_and_removed(base: Maybe, ours: Maybe, theirs: Maybe) -> bool:
     """One side renamed a mapping's keys and the other deleted it. By key, the deletion would be undone."""
     kept = ours or theirs
@@ -69,7 +78,8 @@ def _merge_texts(base: str, ours: str, theirs: str) -> Outcome:
 
 def _merge_mappings(base: dict[str, Value], ours: dict[str, Value], theirs: dict[str, Value]) -> Outcome:
     outcomes = {
-        key: merge_value(None, base.get(key), ours.get(key), theirs.get(key)) for key in (*base, *sorted(ours | theirs))
+        key: merge_value(key if key == RESTATED else None, base.get(key), ours.get(key), theirs.get(key))
+        for key in (*base, *sorted(ours | theirs))
     }
     our_view, their_view = (
         {key: value for key, outcome in outcomes.items() if (value := outcome[side]) is not None} for side in (0, 1)

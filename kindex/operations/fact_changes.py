@@ -18,12 +18,12 @@ from kindex.trust.facts import SINGLE_VALUED, Fact, Facts, predicate_key
 from kindex.workspace import Workspace
 from kindex.writing import new_node, verification
 from kindex.writing.changeset import Changeset
-from kindex.writing.facts import create, interrupt, note_restated, place
+from kindex.writing.facts import create, interrupt, note_kept, note_restated, place
 from vault.dates import utc_stamp
 from vault.errors import KinError, UsageError
 from vault.names import clean_tags, split_tags
-from vault.node import Header
-from vault.schema import Audience
+from vault.node import Header, one_line
+from vault.schema import REPLACED, Audience
 from vault.validity import NEVER, Interval
 
 Subject = Annotated[str, Param("What it is about. A node's title and its aliases mean the same.", "argument")]
@@ -85,6 +85,7 @@ def fact_add(
     same = [fact for fact in known if facts.entity(fact.object) == facts.entity(value)]
     is_exclusive = replace or (predicate in SINGLE_VALUED and not keep)
     displaced = [fact for fact in known if is_exclusive and fact not in same]
+    has_company = keep and any(fact not in same and fact.interval.end > wanted.start for fact in known)
     same = [fact for fact in same if fact.record.store.shared or not store.shared]
     placed = place(same, [fact for fact in displaced if is_on_its_side(fact.record)], wanted)
 
@@ -94,8 +95,13 @@ def fact_add(
     start, end = placed.interval.start, None if placed.interval.end == NEVER else placed.interval.end
     if placed.existing:
         node_id, title, file = placed.existing.record.id, placed.existing.record.title, placed.existing.record.file
-        if valid_at and is_exclusive and start < wanted.start and is_on_its_side(placed.existing.record):
-            note_restated(changes.open(placed.existing.record), wanted.start)
+        if (replace or predicate in SINGLE_VALUED) and is_on_its_side(placed.existing.record):
+            if start < wanted.start:
+                note_restated(changes.open(placed.existing.record), wanted.start)
+            if has_company:
+                note_kept(changes.open(placed.existing.record))
+        if one_line(source) not in ("", placed.existing.source) or tags:
+            workspace.notify("It keeps the source and the tags that it had. `kin edit` changes them.")
         if invalid_at and end != wanted.end:
             workspace.notify("Its end is unchanged. `kin fact invalidate --at TIME` sets one.")
     else:
@@ -103,10 +109,12 @@ def fact_add(
             "subject": subject,
             "predicate": predicate,
             "object": value,
-            "source": " ".join(source.split()),
+            "source": one_line(source),
         }
         fields |= {"audience": chosen, "tags": [*clean_tags(tags)], "project": project}
-        editor = create(changes, store, fields, placed.interval, "replaced" if placed.successor else "ended")
+        editor = create(changes, store, fields, placed.interval, REPLACED if placed.successor else "ended")
+        if has_company and predicate in SINGLE_VALUED:
+            note_kept(editor)
         node_id, title, file = editor.node.id, editor.node.title, store.file(editor.path)
     lines = [f"{'Already known' if placed.existing else 'Recorded'}: {title} ({node_id}, {span_in_words(start, end)})"]
     lines += [f"  ends: {_named(fact)}" for fact in placed.ended]

@@ -11,7 +11,7 @@ from kindex.graph.selection import Selection
 from vault.dates import seconds_of, utc_stamp
 from vault.names import fold, stem
 from vault.node import as_list, mapping_in, one_line
-from vault.schema import RETIRED_STATUSES
+from vault.schema import KEPT, RESTATED, RETIRED_STATUSES
 from vault.validity import Interval, time_in
 
 Direction = Literal["both", "outgoing", "incoming"]
@@ -23,7 +23,6 @@ _SYNONYMS = {
     "is_assigned_to": "assigned_to", "owner": "owned_by", "is_owned_by": "owned_by", "due_on": "due",
     "due_date": "due", "has_version": "version",
 }  # fmt: skip
-RESTATED = "restated_at"
 _ROLES = {"both": ["subject", "object"], "outgoing": ["subject"], "incoming": ["object"]}
 
 
@@ -42,6 +41,8 @@ class Fact(NamedTuple):
     interval: Interval
     # The later times from which it was said to hold too. Older news of another value ends at them.
     restated: list[str]
+    # Whether it was meant to stand beside other values of a single-valued predicate.
+    is_kept: bool
 
     @classmethod
     def of(cls, record: Record) -> "Fact":
@@ -51,9 +52,11 @@ class Fact(NamedTuple):
         start, end = Interval.of(fields)
         if "1970" <= record.expires < "9999":
             end = min(end, utc_stamp(seconds_of(f"{record.expires}T00:00:00Z") + 86_400))
-        restated = sorted(filter(None, map(time_in, as_list(mapping_in(fields, "state").get(RESTATED, "")))))
+        state = mapping_in(fields, "state")
+        restated = sorted(filter(None, map(time_in, as_list(state.get(RESTATED, "")))))
+        is_kept = one_line(state.get(KEPT, "")).lower() in ("true", "yes")
         interval = Interval(start or record.created, end)
-        return cls(record, subject, predicate_key(predicate), value, source, interval, restated)
+        return cls(record, subject, predicate_key(predicate), value, source, interval, restated, is_kept)
 
     def holds_at(self, time: str) -> bool:
         return not self.interval.phase(time)
@@ -94,9 +97,9 @@ class Facts:
 
     def rivals(self, fact: Fact, time: str) -> list[Fact]:
         """Other values that a single-valued predicate has at that time, as after a merge of two branches."""
-        if fact.predicate not in SINGLE_VALUED or not fact.holds_at(time):
+        if fact.predicate not in SINGLE_VALUED or fact.is_kept or not fact.holds_at(time):
             return []
-        others = self.about(fact.subject, "outgoing", fact.predicate)
+        others = (it for it in self.about(fact.subject, "outgoing", fact.predicate) if not it.is_kept)
         return [it for it in others if it.holds_at(time) and self.entity(it.object) != self.entity(fact.object)]
 
     def _naming(self, entity: Record | str, roles: list[str]) -> Selection:
@@ -109,3 +112,13 @@ class Facts:
         bindings = json.dumps(roles), json.dumps(list(map(filter_value, names)))
         among = {cache.store.root: [row[0] for row in cache.rows(query, *bindings)] for cache in self.graph.caches}
         return self.selection._replace(among=among)
+
+
+def rivals_of(graph: Graph, record: Record) -> list[Record]:
+    """The facts of this project that dispute a node now."""
+    if record.type != "fact":
+        return []
+    facts = Facts(graph, Selection(project=record.cache.project[0]))
+    if not graph.admits(facts.selection, record) or not (fact := Fact.of(record)).subject or not fact.object:
+        return []
+    return [rival.record for rival in facts.rivals(fact, record.store.now)]

@@ -10,6 +10,7 @@ from kindex.graph.links import held_by
 from kindex.graph.selection import Selection
 from kindex.graph.succession import holds
 from kindex.trust.claim import SCHEME, is_verified
+from kindex.trust.facts import rivals_of
 from kindex.trust.marks import REFERENT_CODES
 from vault.node import Node, mapping_in, one_line
 from vault.validity import Interval
@@ -93,7 +94,9 @@ def _about_verification(node: Node) -> Iterator[tuple[str, str]]:
 
 
 def _about_contradictions(graph: Graph, record: Record) -> Iterator[tuple[str, str]]:
-    """Any node in force can put another in doubt. It puts itself in doubt only against a verified one."""
+    """Any node in force can put another in doubt. By a link, it puts itself in doubt only against a verified one."""
+    for rival in rivals_of(graph, record):
+        yield "disputed", f"'{rival.title}' ({rival.id}) gives another value. Add the right one again to end the other."
     for source, target in _contradictions(graph, record).get(record, []):
         if target == record and holds(source):
             yield "contradicted", f"'{source.title}' ({source.id}) contradicts it."

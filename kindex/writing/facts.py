@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
-from kindex.trust.facts import RESTATED, Fact
+from kindex.trust.facts import Fact
 from kindex.writing import new_node, verification
 from kindex.writing.changeset import Changeset
 from vault.editor import NodeEditor
-from vault.node import Header, Plain, mapping_in
+from vault.node import Header, Plain, Value, as_list, mapping_in
+from vault.schema import KEPT, REPLACED, RESTATED
 from vault.store import Store
 from vault.validity import NEVER, Interval
 
@@ -36,10 +37,10 @@ def interrupt(changes: Changeset, fact: Fact, time: str) -> None:
     if later := _said_after(fact, time):
         kept = {key: editor.node.fields.get(key, "") for key in ("subject", "predicate", "object", "tags", "project")}
         fields = kept | {"audience": fact.record.audience}
-        resumed = create(changes, fact.record.store, fields, Interval(later[0], fact.interval.end), "replaced")
+        resumed = create(changes, fact.record.store, fields, Interval(later[0], fact.interval.end), REPLACED)
         for restated in later[1:]:
             note_restated(resumed, restated)
-    verification.end(editor, changes.workspace.user, "replaced", time)
+    verification.end(editor, changes.workspace.user, REPLACED, time)
 
 
 def create(changes: Changeset, store: Store, fields: Header, interval: Interval, code: str) -> NodeEditor:
@@ -52,10 +53,21 @@ def create(changes: Changeset, store: Store, fields: Header, interval: Interval,
 
 
 def note_restated(editor: NodeEditor, time: str) -> None:
+    """Of one day's times only the first and the last are kept, so that polling cannot swell the file."""
+    known = [said for said in as_list(mapping_in(editor.node.fields, "state").get(RESTATED, [])) if said]
+    if time not in known:
+        between = sorted(str(said) for said in (*known, time) if str(said)[:10] == time[:10])[1:-1]
+        _set_state(editor, RESTATED, [said for said in (*known, Plain(time)) if said not in between])
+
+
+def note_kept(editor: NodeEditor) -> None:
+    _set_state(editor, KEPT, Plain("true"))
+
+
+def _set_state(editor: NodeEditor, key: str, value: Value) -> None:
     state = mapping_in(editor.node.fields, "state")
-    known = state.get(RESTATED, [])
-    if isinstance(known, list) and time not in known:
-        editor.set("state", state | {RESTATED: [*known, Plain(time)]})
+    if state.get(key) != value:
+        editor.set("state", state | {key: value})
 
 
 def _said_after(fact: Fact, time: str) -> list[str]:

@@ -1,4 +1,5 @@
 import itertools
+import re
 
 import pytest
 
@@ -45,7 +46,7 @@ def test_only_a_single_valued_predicate_ends_the_old_value(repo):
         add(repo, "T-1", predicate, value)
         assert values(repo, "t-1") == [value]
     add(repo, "T-1", "assigned_to", "sam", "--keep")
-    assert len(values(repo, "t-1")) == 2
+    assert [fact["marks"] for fact in repo.json("fact", "query", "t-1")] == [[], []]
 
 
 @pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
@@ -117,3 +118,38 @@ def test_mistakes(repo):
     assert "empty" in repo.kin("fact", "add", " ", "is", "x", status=2).err
     assert "would end" in repo.kin("fact", "add", "a", "is", "x", "--invalid-at", "2020-01-01", status=2).err
     assert "not a whole date" in repo.kin("fact", "query", "--as-of", "spring", status=2).err
+
+
+def test_older_news_does_not_end_a_fact_that_was_confirmed_since(repo):
+    add(repo, "T-1", "status", "open", on="2020-01-01")
+    again = repo.kin("fact", "add", "T-1", "status", "open", "--source", "standup")
+    assert "Already known" in again.out and "keeps the source" in again.err
+    add(repo, "T-1", "status", "blocked", on="2021-01-01")
+    assert values(repo, "T-1") == ["open"]
+    assert values(repo, "T-1", "--as-of", "2022-01-01") == ["blocked"]
+
+
+def test_a_days_restatements_are_thinned_and_merge(repo):
+    def restate(*hours):
+        return [add(repo, "T-1", "status", "open", on=f"2020-01-02T{hour:02}:00Z") for hour in hours][-1]["id"]
+
+    node = restate(0, 1, 2, 3)
+    repo.diverge(lambda: restate(4), lambda: restate(5))
+    repo.git("merge", "--no-edit", "other")
+    assert re.findall(r"- 2020-01-02T(\d\d)", repo.file_of(node).read_text()) == ["01", "04", "05"]
+
+
+def test_a_value_that_two_branches_replace_ends_at_the_first_and_neither_rival_is_trusted(repo):
+    add(repo, "T-1", "status", "open", on="2020-01-01")
+    news = (("blocked", "2020-03-01"), ("done", "2020-02-01"))
+    repo.diverge(*(lambda it=it: add(repo, "T-1", "status", it[0], on=it[1]) for it in news))
+    repo.git("merge", "--no-edit", "other")
+    assert timeline(repo, "T-1")[0] == ("open", "2020-01-01", "2020-02-01")
+    for value, _ in news:
+        verified = repo.json("verify", f"T-1 status {value}", "--by", "lee", "--method", "asked")
+        assert [reason["code"] for reason in verified["untrusted_because"]] == ["disputed"]
+    assert repo.titles("list", "--trusted-only") == []
+    add(repo, "T-1", "status", "done", "--keep")
+    assert len(repo.titles("list", "--trusted-only")) == 2
+    add(repo, "T-1", "status", "done")
+    assert repo.titles("list", "--trusted-only") == ["T-1 status done"]
