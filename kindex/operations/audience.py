@@ -12,7 +12,7 @@ from kindex.operations.common import NodeName, Written, render_written, written
 from kindex.operations.declaration import Param, ShowPath, operation
 from kindex.operations.finding import find
 from kindex.workspace import Workspace
-from kindex.writing import edges
+from kindex.writing import edges, referents
 from kindex.writing.changeset import Changeset
 from kindex.writing.new_node import choose_audience
 from vault import files
@@ -127,6 +127,7 @@ def _share(changes: Changeset, record: Record, editor: NodeEditor) -> None:
             edges.remove(changes, link)
             name = link_name(graph, record, editor.path)
             changes.open(link.named).add_edge(link.edge._replace(target=name, incoming=not link.edge.incoming))
+    referents.share(editor, record)
     if record.project.startswith(("/", "~")):
         editor.set("project", "")
 

@@ -3,14 +3,17 @@
 import os
 import re
 
+from kindex.cache.cache import Record
 from kindex.config.project import shorten_home
 from kindex.trust import digests
 from kindex.trust.checkout import Checkout
+from kindex.trust.freshness import checkout_of
 from kindex.trust.referent import Referent, lines_within, split_place
 from kindex.workspace import Workspace
 from vault import dates
+from vault.editor import NodeEditor
 from vault.errors import KinError, UsageError
-from vault.node import Header, Plain
+from vault.node import Header, Plain, mapping_in
 from vault.store import Store, is_inside
 
 
@@ -58,6 +61,23 @@ def bind(
         return referent
     # A path from the top says nothing without the project that it is the top of.
     return referent._replace(path=shorten_home(real))
+
+
+def share(editor: NodeEditor, record: Record) -> None:
+    """`editor` has moved the private `record` to a repository, where a path goes from the top."""
+    if not (referent := Referent.of(editor.node.fields)) or not referent.path:
+        return
+    top = checkout_of(record, referent).top
+    if top == editor.store.top and not referent.path.startswith(("/", "~", "../")):
+        return
+    real = os.path.realpath(os.path.join(top, os.path.expanduser(referent.path)))
+    if not is_inside(real, editor.store.top):
+        raise KinError(
+            f"Its referent {shorten_home(real)} is outside the repository, so a shared node cannot name it.",
+            f"Copy it in, and run `kin stale --rebind {record.id} --referent PATH` first.",
+        )
+    path = os.path.relpath(real, editor.store.top)
+    editor.set("referent", mapping_in(editor.node.fields, "referent") | {"path": path})
 
 
 def given_digest(typed: str) -> str:

@@ -264,3 +264,20 @@ def test_mistakes(repo, code):
         assert message in repo.kin("add", "Words", "--referent", place, status=None).err
     assert repo.json("list") == []
     assert "no folder" in repo.kin("stale", "--base-dir", "nowhere", status=2).err
+
+
+def test_sharing_a_node_puts_no_path_of_this_machine_in_the_repository(repo, home):
+    file = repo.write("src/parse.py", CODE)
+    inside = home.add("The limit is ten", "--referent", f"{file}:3")
+    home.kin("verify", inside, "--by", "dana", "--method", "read")
+    repo.kin("set-audience", inside, "team")
+    assert "path: src/parse.py\n" in repo.file_of(inside).read_text()
+    assert repo.titles("list", "--trusted-only") == ["The limit is ten"]
+
+    other = Repository.create(repo.root.parent / "other")
+    other.write("src/parse.py", CODE)
+    before = repo.snapshot()
+    for place, path in ((repo, home.write("salaries.txt", "1")), (other, "src/parse.py")):
+        node = place.add(f"About {place.root.name}", "--referent", path, "--audience", "private")
+        assert "outside the repository" in repo.kin("set-audience", node, "team", status=1).err
+    assert repo.snapshot() == before
