@@ -70,6 +70,11 @@ def verify(
     elif end:
         verification.end(editor, by, "valid-until", end)
     interval = Interval.of(editor.node.fields)
+    if editor.node.fields.get("valid_at") and not interval.start:
+        raise KinError(
+            f"The valid_at of '{record.title}' is no clear time, so kin cannot tell if it holds yet.",
+            "Give it with --valid-at, as YYYY-MM-DD.",
+        )
     if (start or end) and interval.end <= interval.start:
         raise UsageError(
             f"It would end at {interval.end or 'once'}, which is not after it starts at {interval.start}.",

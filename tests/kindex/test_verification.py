@@ -280,3 +280,10 @@ def test_a_constraint_whose_end_is_ahead_can_still_be_loosened(repo):
     repo.commit()
     invalidate(repo, rule, "--at", "2098-01-01")
     assert repo.json("diff", "HEAD")["loosened"][0]["loosened"] == ["it is invalidated from 2098-01-01T00:00:00Z"]
+
+
+@pytest.mark.parametrize("start", ["03/04/2099", "next spring"])
+def test_a_start_that_cannot_be_read_is_not_taken_for_always(notes, start):
+    notes.write("Prices.md", f"---\nvalid_at: {start}\n---\nThey double.\n")
+    assert "--valid-at" in verify(notes, "Prices", status=1).err
+    assert "not-yet-valid" in verify(notes, "Prices", "--valid-at", "2099-04-03").out
