@@ -66,6 +66,11 @@ SET_KEYS = frozenset({
     "remaining", *EDGE_KEYS,
 })  # fmt: skip
 
+# Under a fact's `state`: the later times from which it was said to hold, and that it stands beside other values.
+RESTATED, KEPT = "restated_at", "kept"
+# The code of an invalidation that another value of a fact brought about.
+REPLACED = "replaced"
+
 
 def reserved_key(spelling: str) -> str | None:
     """The reserved key that a header's `Tags`, `aka` or `depends-on` stands for."""
@@ -81,8 +86,3 @@ def default_edit_class(node_type: str) -> EditClass:
     if node_type in MANAGED_TYPES:
         return "managed"
     return "additive" if node_type == "decision" or node_type in OPERATIONAL_TYPES else "editable"
-
-# Under a fact's `state`: the later times from which it was said to hold, and that it stands beside other values.
-RESTATED, KEPT = "restated_at", "kept"
-# The code of an invalidation that another value of a fact brought about.
-REPLACED = "replaced"

@@ -76,6 +76,8 @@ def _retitle(workspace: Workspace, record: Record, editor: NodeEditor, title: st
 
     old_title = editor.node.title
     editor.set("title", title)
+    if record.type == "fact" and "subject" in editor.node.fields:
+        workspace.notify("Only its title changes. To give a fact a new value, use `kin fact add --replace`.")
     # Links that go by the old title would break. As an alias it keeps them, and no other file changes.
     if any(fold(link.edge.target) == fold(old_title) for link in naming(workspace.graph, record)):
         known = {fold(name) for name in (*editor.node.aliases, title, stem(record.path))}

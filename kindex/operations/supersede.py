@@ -50,6 +50,8 @@ def supersede(
     changes = Changeset(workspace, "supersede")
     old = changes.open(record)
     edit_policy.require_unmanaged(workspace, old.node)
+    if record.type == "fact" and "subject" in old.node.fields:
+        workspace.notify("`kin fact` will list neither node. To give a fact a new value, use `kin fact add --replace`.")
     own_status = old.node.fields.get("status")
     if not record.store.shared and own_status and old.node.text("status").lower() != record.status:
         workspace.notify(f"Its own status, {own_status}, gives way to 'superseded'.")

@@ -153,3 +153,10 @@ def test_a_value_that_two_branches_replace_ends_at_the_first_and_neither_rival_i
     assert len(repo.titles("list", "--trusted-only")) == 2
     add(repo, "T-1", "status", "done")
     assert repo.titles("list", "--trusted-only") == ["T-1 status done"]
+
+
+def test_edit_and_supersede_tell_that_they_give_a_fact_no_new_value(repo):
+    node = add(repo, "Orders", "version", "1")["id"]
+    assert "fact add" in repo.kin("edit", node, "--title", "Orders version 2").err
+    assert values(repo, "orders") == ["1"]
+    assert "fact add" in repo.kin("supersede", node, "Orders version 3").err
