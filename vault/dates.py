@@ -37,6 +37,8 @@ def read_moment(text: str, *, end_of_day: bool = False) -> float:
     from datetime import datetime, timedelta
 
     words = text.strip().lower()
+    if words == "now":
+        return time.time()
     if span := re.fullmatch(r"(\d{1,3})[ .]?(minute|hour|day|week|month|year)s?([ .]ago)?", words):
         from dateutil.relativedelta import relativedelta
 
@@ -61,13 +63,16 @@ def read_time(text: str) -> str:
 
 def read_instant(text: str, *, end_of_day: bool = False) -> str:
     """As `read_time`, for a time that is typed as an argument, and so may be `now` or relative."""
-    words = text.strip().lower()
-    if words == "now":
-        return utc_stamp()
-    if words in ("today", "yesterday") or words.endswith("ago"):
+    if is_relative(text):
         return utc_stamp(read_moment(text, end_of_day=end_of_day))
     stamp = read_time(text)
     return f"{stamp[:10]}T23:59:59Z" if end_of_day and not _names_an_hour(text) else stamp
+
+
+def is_relative(text: str) -> bool:
+    """A span without `ago` is not: as an argument, `2 weeks` may as well lie ahead."""
+    words = text.strip().lower()
+    return words in ("now", "today", "yesterday") or words.endswith("ago")
 
 
 def _names_an_hour(text: str) -> bool:

@@ -15,6 +15,7 @@ from kindex.search.budget import shortened
 from kindex.workspace import Workspace
 from vault.dates import today
 from vault.memo import remembered
+from vault.node import one_line
 from vault.schema import MANAGED_TYPES, NODE_TYPES
 
 _FIRST_TYPES = ("constraint", "decision", "directive", "skill", "concept")
@@ -80,7 +81,7 @@ def _fitting(records: Iterable[Record], size: int) -> list[Record]:
 
 
 def _line(record: Record) -> str:
-    return f"{record.type}: {shortened(' '.join(record.title.split()), _TITLE_TOKENS)}"
+    return f"{record.type}: {shortened(one_line(record.title), _TITLE_TOKENS)}"
 
 
 def _digest(text: str) -> str:

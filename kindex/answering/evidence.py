@@ -12,7 +12,10 @@ from kindex.graph.succession import holds, supersessions
 from kindex.retrieval.retrieve import retrieve
 from kindex.search.budget import shortened
 from kindex.search.grounding import Verdict
+from kindex.trust.facts import rivals_of
+from kindex.trust.reasons import contradictors
 from kindex.workspace import Workspace
+from vault.node import mapping_in, one_line
 
 _FAVOUR = 1.5
 _FAVOURED_NODES = 3
@@ -56,12 +59,9 @@ def find(workspace: Workspace, question: str, plan: Plan, selection: Selection) 
         passages[hit.record] = hit.passage
         for other in _succession(workspace.graph, hit.record, selection) if plan.links == "reasoned" else []:
             passages.setdefault(other, (0, 0))
+    graph = workspace.graph
     evidence = [
-        Evidence(
-            record,
-            _passage(record, *span, plan.passage_bytes),
-            _header_details(record) + _link_details(workspace.graph, record, plan, selection),
-        )
+        Evidence(record, _passage(record, *span, plan.passage_bytes), _details(graph, record, plan, selection))
         for record, span in passages.items()
     ]
     return Findings(evidence, results[0].grounding, any(hit.record not in passages for hit in hits))
@@ -113,14 +113,27 @@ def _passage(record: Record, start: int, end: int, size: int) -> str:
     return "… " * bool(first) + "\n".join(lines) + " …" * goes_on
 
 
+def _details(graph: Graph, record: Record, plan: Plan, selection: Selection) -> list[str]:
+    """Doubts go first, as the first line is the last to be cut."""
+    links = _link_details(graph, record, plan, selection)
+    doubts = [next((it for it in links if it.startswith(doubt)), doubt) for doubt in _doubts(graph, record, selection)]
+    return list(dict.fromkeys(doubts + _header_details(record) + links))
+
+
+def _doubts(graph: Graph, record: Record, selection: Selection) -> list[str]:
+    """Whatever the question, a passage is not given as if nothing spoke against it."""
+    against = dict.fromkeys(rivals_of(graph, record) + contradictors(graph, record))
+    shown = [other for other in against if _may_show(graph, selection, other)]
+    return [f"'{shortened(other.title, 24)}' contradicts this" for other in shown[:_LINKS]]
+
+
 def _header_details(record: Record) -> list[str]:
     fields = record.header()[3]
-    ended = fields.get("invalidated")
     told = {
         **{key: fields.get(key) for key in ("subject", "predicate", "object") if record.type == "fact"},
         "action": record.constraint_action(),
         "valid from": fields.get("valid_at"),
-        "valid until": ended.get("at") if isinstance(ended, dict) else None,
+        "valid until": mapping_in(fields, "invalidated").get("at"),
     }
     line = "; ".join(f"{name}: {value}" for name, value in told.items() if value)
     return [_one_line(line)] if line else []
@@ -146,4 +159,4 @@ def _link_details(graph: Graph, record: Record, plan: Plan, selection: Selection
 
 
 def _one_line(text: str) -> str:
-    return shortened(" ".join(text.split()), _LINK_TOKENS)
+    return shortened(one_line(text), _LINK_TOKENS)

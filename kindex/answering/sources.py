@@ -1,16 +1,16 @@
 """Evidence as labelled text within a budget. A reader and a model are given the same."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from kindex import quoting
+from kindex.cache.keys import plain_words
+from kindex.graph.graph import Graph
 from kindex.search.budget import shortened, tokens_in
+from kindex.search.spelling import stems
 from kindex.search.stop_words import STOP_WORDS
 
 _LEAST_PASSAGE_TOKENS = 30
-# Enough of a word to match its other forms.
-_STEM_LETTERS = 5
 
 
 class Source(NamedTuple):
@@ -43,15 +43,15 @@ def within(sources: Sequence[Source], tokens: int) -> list[Source]:
     return kept
 
 
-def by_shared_words(question: str, lines: Sequence[str]) -> tuple[list[str], list[str]]:
+def by_shared_words(graph: Graph, question: str, lines: Sequence[str]) -> tuple[list[str], list[str]]:
     """The lines that share a word with the question, the closest first, and the others."""
-    asked = _stems(question)
-    shared = {line: len(asked & _stems(line)) for line in lines}
+    if not lines:
+        return [], []
+    asked = _stems(graph, question)
+    shared = {line: len(asked & _stems(graph, line)) for line in lines}
     close = sorted((line for line in shared if shared[line]), key=lambda line: -shared[line])
     return close, [line for line in shared if not shared[line]]
 
 
-def _stems(text: str) -> set[str]:
-    # Chinese and Japanese have no spaces, so there a character stands for a word.
-    words = re.findall(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+", text.casefold())
-    return {word.removesuffix("s")[:_STEM_LETTERS] for word in words if word not in STOP_WORDS}
+def _stems(graph: Graph, text: str) -> set[str]:
+    return set(stems(graph, [word for word in plain_words(text) if word not in STOP_WORDS]))

@@ -8,12 +8,13 @@ from kindex.answering.evidence import find
 from kindex.answering.questions import PLANS, Kind, classify
 from kindex.answering.sources import Source, by_shared_words, within
 from kindex.graph.selection import Selection
+from kindex.operations.arguments import day_argument
 from kindex.operations.common import GraphScope, Summary, headline, summarise
 from kindex.operations.declaration import Param, ShowPath, operation
 from kindex.search.budget import tokens_in
 from kindex.search.grounding import Verdict
 from kindex.workspace import Workspace
-from vault.dates import read_date, today
+from vault.dates import today
 from vault.errors import KinError, UsageError
 from vault.schema import MAX_FILE_BYTES
 from vault.text import BOM, decode
@@ -88,10 +89,10 @@ def ask(
     """
     if not (question := question.strip()):
         raise UsageError("The question is empty.", "Ask one, as in `kin ask why do we use Postgres`.")
-    day = read_date(as_of) if as_of else today()
+    day = day_argument(as_of) or today()
     kind = classify(question)
     uses_model = answer and workspace.config["llm.enabled"]
-    close, other = by_shared_words(question, _lines_of(context_file))
+    close, other = by_shared_words(workspace.graph, question, _lines_of(context_file))
     selection = Selection(scope=graph, project=workspace.project.key)
     findings = find(workspace, question, PLANS[kind], selection)
     summaries = {f"S{number}": summarise(found.record) for number, found in enumerate(findings.evidence, 1)}

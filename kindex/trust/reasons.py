@@ -48,6 +48,12 @@ def only_trusted(graph: Graph, selection: Selection) -> Trusted:
     return Trusted(selection._replace(among=numbers_of(trusted)), dict((+omissions).most_common()))
 
 
+def contradictors(graph: Graph, record: Record) -> list[Record]:
+    """The nodes in force that have a `contradicts` edge to it."""
+    pairs = _contradictions(graph, record).get(record, [])
+    return [source for source, target in pairs if target == record and holds(source)]
+
+
 def numbers_of(records: Iterable[Record]) -> dict[str, list[int]]:
     """For a selection's `among`."""
     numbers: dict[str, list[int]] = {}
@@ -97,10 +103,10 @@ def _about_contradictions(graph: Graph, record: Record) -> Iterator[tuple[str, s
     """Any node in force can put another in doubt. By a link, it puts itself in doubt only against a verified one."""
     for rival in rivals_of(graph, record):
         yield "disputed", f"'{rival.title}' ({rival.id}) gives another value. Add the right one again to end the other."
+    for source in contradictors(graph, record):
+        yield "contradicted", f"'{source.title}' ({source.id}) contradicts it."
     for source, target in _contradictions(graph, record).get(record, []):
-        if target == record and holds(source):
-            yield "contradicted", f"'{source.title}' ({source.id}) contradicts it."
-        elif source == record and holds(target) and is_verified(target.node()):
+        if source == record and holds(target) and is_verified(target.node()):
             yield "contradicted", f"It contradicts '{target.title}' ({target.id}), which is verified."
 
 

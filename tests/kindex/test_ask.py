@@ -233,3 +233,30 @@ async def test_an_agent_spends_only_when_it_asks_to(shop, model, home):
         assert passages.startswith("<kindex-data") and "port 7001" in passages and not model.requests
         assert "Port 7001 [S1]." in await call("ask", question=QUESTION, answer=True)
         assert "ask, gpt-5-mini" in await call("budget")
+
+
+@pytest.mark.parametrize("question", [QUESTION, "How do I reach the billing port?", "Why this billing port?"])
+def test_a_passage_names_what_contradicts_it(shop, question):
+    node(shop, "moved", "It has moved", contradicts='"[[port]]"')
+    node(shop, "old", "Long wrong", contradicts='"[[port]]"', invalidated="{at: 2020-01-01}")
+    [details] = [it["details"] for it in shop.json("ask", question)["sources"] if it["id"] == "port"]
+    assert details[0] == "'It has moved' contradicts this" and details.count(details[0]) == 1
+
+
+def test_a_disputed_fact_names_its_rival_within_the_scope(repo):
+    repo.kin("fact", "add", "Billing", "status", "live")
+    repo.kin("fact", "add", "Billing", "status", "doomed", "--audience", "private")
+    assert "'Billing status doomed' contradicts this" in repo.kin("ask", "What is billing's status?").out
+    assert "doomed" not in repo.kin("ask", "What is billing's status?", "--graph", "project").out
+
+
+def test_a_context_file_is_matched_by_the_words_of_search(repo):
+    file = repo.write("facts.txt", "The contract ends in May.\nSam is running the café.\n")
+    found = repo.json("ask", "Who runs cafe controls?", "--context-file", file)["context_items"]
+    assert [item["text"] for item in found] == ["Sam is running the café."]
+
+
+def test_as_of_takes_the_times_that_other_commands_take(shop):
+    days = [shop.json("ask", QUESTION, "--as-of", day)["as_of"] for day in ("1 March 2020", "2 weeks ago", "yesterday")]
+    assert "2020-03-01" == days[0] < days[1] < days[2] < shop.json("ask", QUESTION)["as_of"]
+    assert "not a whole date" in shop.kin("ask", QUESTION, "--as-of", "spring", status=2).err
