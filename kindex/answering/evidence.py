@@ -12,7 +12,7 @@ from kindex.graph.succession import holds, supersessions
 from kindex.retrieval.retrieve import retrieve
 from kindex.search.budget import shortened
 from kindex.search.grounding import Verdict
-from kindex.trust.facts import rivals_of
+from kindex.trust.facts import disputes
 from kindex.trust.reasons import contradictors
 from kindex.workspace import Workspace
 from vault.node import mapping_in, one_line
@@ -122,7 +122,7 @@ def _details(graph: Graph, record: Record, plan: Plan, selection: Selection) -> 
 
 def _doubts(graph: Graph, record: Record, selection: Selection) -> list[str]:
     """Whatever the question, a passage is not given as if nothing spoke against it."""
-    against = dict.fromkeys(rivals_of(graph, record) + contradictors(graph, record))
+    against = dict.fromkeys(disputes(graph, [record]).get(record, []) + contradictors(graph, record))
     shown = [other for other in against if _may_show(graph, selection, other)]
     return [f"'{shortened(other.title, 24)}' contradicts this" for other in shown[:_LINKS]]
 

@@ -95,10 +95,11 @@ def fact_timeline(
 def _stated(workspace: Workspace, facts: Facts, found: list[Fact], time: str, limit: int) -> list[Stated]:
     if len(found) > limit:
         workspace.notify(f"These are the latest {limit} of {len(found):,}. Raise the limit for more.")
+    rivals = facts.rivals((fact.subject for fact in found[-limit:]), time)
     return [
         {
             **(summary := summarise(fact.record)),
-            "marks": summary["marks"] + ["disputed"] * bool(facts.rivals(fact, time)),
+            "marks": summary["marks"] + ["disputed"] * bool(rivals.get(fact.record)),
             "subject": fact.subject,
             "predicate": fact.predicate,
             "object": fact.object,

@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from kindex.cache.cache import Record
@@ -85,26 +87,35 @@ class Facts:
     def about(self, name: str, direction: Direction = "both", predicate: str = "") -> list[Fact]:
         """The oldest first. Without a name, all."""
         entity, roles = self.entity(name), _ROLES[direction]
-        records = self.graph.select(self._naming(entity, roles) if name else self.selection)
-        facts = (Fact.of(record) for record in records if record.status not in (*RETIRED_STATUSES, "deprecated"))
         found = [
             fact
-            for fact in facts
-            if fact.subject and fact.object and predicate_key(predicate) in ("", fact.predicate)
+            for fact in self._facts(self._naming([entity], roles) if name else self.selection)
+            if predicate_key(predicate) in ("", fact.predicate)
             if not name or any(self.entity(getattr(fact, role)) == entity for role in roles)
         ]
         return sorted(found, key=lambda fact: (fact.interval, fact.record.created, fact.record.title))
 
-    def rivals(self, fact: Fact, time: str) -> list[Fact]:
-        """Other values that a single-valued predicate has at that time, as after a merge of two branches."""
-        if fact.predicate not in SINGLE_VALUED or fact.is_kept or not fact.holds_at(time):
-            return []
-        others = (it for it in self.about(fact.subject, "outgoing", fact.predicate) if not it.is_kept)
-        return [it for it in others if it.holds_at(time) and self.entity(it.object) != self.entity(fact.object)]
+    def rivals(self, subjects: Iterable[str], time: str) -> dict[Record, list[Record]]:
+        """For each fact of these subjects, the other values that its single-valued predicate has at that time."""
+        values: dict[tuple[Record | str, str], list[Fact]] = defaultdict(list)
+        for fact in self._facts(self._naming(set(map(self.entity, subjects)), ["subject"])):
+            if fact.predicate in SINGLE_VALUED and not fact.is_kept and fact.holds_at(time):
+                values[self.entity(fact.subject), fact.predicate].append(fact)
+        return {
+            fact.record: [it.record for it in facts if self.entity(it.object) != self.entity(fact.object)]
+            for facts in values.values()
+            if len(facts) > 1
+            for fact in facts
+        }
 
-    def _naming(self, entity: Record | str, roles: list[str]) -> Selection:
-        names = [entity] if isinstance(entity, str) else [entity.id, entity.title, stem(entity.path)]
-        names += [] if isinstance(entity, str) else entity.header()[1]
+    def _facts(self, selection: Selection) -> list[Fact]:
+        records = (it for it in self.graph.select(selection) if it.status not in (*RETIRED_STATUSES, "deprecated"))
+        return [fact for fact in map(Fact.of, records) if fact.subject and fact.object]
+
+    def _naming(self, entities: Iterable[Record | str], roles: list[str]) -> Selection:
+        names: list[str] = []
+        for it in entities:
+            names += [it] if isinstance(it, str) else [it.id, it.title, stem(it.path), *it.header()[1]]
         query = (
             "SELECT node FROM fields"
             " WHERE key IN (SELECT value FROM json_each(?)) AND value IN (SELECT value FROM json_each(?))"
@@ -114,11 +125,9 @@ class Facts:
         return self.selection._replace(among=among)
 
 
-def rivals_of(graph: Graph, record: Record) -> list[Record]:
-    """The facts of this project that dispute a node now."""
-    if record.type != "fact":
-        return []
-    facts = Facts(graph, Selection(project=record.cache.project[0]))
-    if not graph.admits(facts.selection, record) or not (fact := Fact.of(record)).subject or not fact.object:
-        return []
-    return [rival.record for rival in facts.rivals(fact, record.store.now)]
+def disputes(graph: Graph, records: Iterable[Record]) -> dict[Record, list[Record]]:
+    """The rivals that these nodes have now, among the facts of this project."""
+    if not (facts := [record for record in records if record.type == "fact"]):
+        return {}
+    subjects = {one_line(record.header()[3].get("subject", "")) for record in facts}
+    return Facts(graph, Selection(project=facts[0].cache.project[0])).rivals(subjects, facts[0].store.now)

@@ -10,7 +10,7 @@ from kindex.graph.links import held_by
 from kindex.graph.selection import Selection
 from kindex.graph.succession import holds
 from kindex.trust.claim import SCHEME, is_verified
-from kindex.trust.facts import rivals_of
+from kindex.trust.facts import disputes
 from kindex.trust.marks import REFERENT_CODES
 from vault.node import Node, mapping_in, one_line
 from vault.validity import Interval
@@ -32,16 +32,17 @@ class Trusted(NamedTuple):
 
 def reasons(graph: Graph, record: Record) -> list[Reason]:
     """Empty if it is trusted."""
-    return [{"code": code, "message": message} for code, message in _reasons(graph, record)]
+    found = _reasons(graph, record, disputes(graph, [record]).get(record, []))
+    return [{"code": code, "message": message} for code, message in found]
 
 
 def only_trusted(graph: Graph, selection: Selection) -> Trusted:
     """The selection, narrowed in SQL and so before any limit. Only nodes that were ever verified are read."""
     candidates = graph.select(selection._replace(having=[*selection.having, "verified"]))
     omissions = Counter(unverified=graph.count(selection) - len(candidates))
-    trusted = []
+    trusted, rivals = [], disputes(graph, candidates)
     for record in candidates:
-        if reason := next(_reasons(graph, record), None):
+        if reason := next(_reasons(graph, record, rivals.get(record, [])), None):
             omissions[reason[0]] += 1
         else:
             trusted.append(record)
@@ -62,7 +63,7 @@ def numbers_of(records: Iterable[Record]) -> dict[str, list[int]]:
     return numbers
 
 
-def _reasons(graph: Graph, record: Record) -> Iterator[tuple[str, str]]:
+def _reasons(graph: Graph, record: Record, rivals: list[Record]) -> Iterator[tuple[str, str]]:
     node = record.node()
     if record.conflicted:
         yield "conflicted", "A merge conflict in it is not settled. `kin resolve` shows both sides."
@@ -81,6 +82,8 @@ def _reasons(graph: Graph, record: Record) -> Iterator[tuple[str, str]]:
         yield phase, f"It is invalidated{''.join(details)}."
     elif phase:
         yield phase, f"It holds only from {interval.start}."
+    for rival in rivals:
+        yield "disputed", f"'{rival.title}' ({rival.id}) gives another value. Add the right one again to end the other."
     yield from _about_contradictions(graph, record)
     if "referent" in node.fields:
         from kindex.trust.freshness import check
@@ -100,9 +103,7 @@ def _about_verification(node: Node) -> Iterator[tuple[str, str]]:
 
 
 def _about_contradictions(graph: Graph, record: Record) -> Iterator[tuple[str, str]]:
-    """Any node in force can put another in doubt. By a link, it puts itself in doubt only against a verified one."""
-    for rival in rivals_of(graph, record):
-        yield "disputed", f"'{rival.title}' ({rival.id}) gives another value. Add the right one again to end the other."
+    """Any node in force can put another in doubt. It puts itself in doubt only against a verified one."""
     for source in contradictors(graph, record):
         yield "contradicted", f"'{source.title}' ({source.id}) contradicts it."
     for source, target in _contradictions(graph, record).get(record, []):
