@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from kindex.cache.cache import Record
@@ -11,7 +13,7 @@ from kindex.graph.selection import Selection
 from vault.dates import seconds_of, utc_stamp
 from vault.names import fold, stem
 from vault.node import as_list, mapping_in, one_line
-from vault.schema import RETIRED_STATUSES
+from vault.schema import KEPT, RESTATED, RETIRED_STATUSES
 from vault.validity import Interval, time_in
 
 Direction = Literal["both", "outgoing", "incoming"]
@@ -23,7 +25,6 @@ _SYNONYMS = {
     "is_assigned_to": "assigned_to", "owner": "owned_by", "is_owned_by": "owned_by", "due_on": "due",
     "due_date": "due", "has_version": "version",
 }  # fmt: skip
-RESTATED = "restated_at"
 _ROLES = {"both": ["subject", "object"], "outgoing": ["subject"], "incoming": ["object"]}
 
 
@@ -42,6 +43,8 @@ class Fact(NamedTuple):
     interval: Interval
     # The later times from which it was said to hold too. Older news of another value ends at them.
     restated: list[str]
+    # Whether it was meant to stand beside other values of a single-valued predicate.
+    is_kept: bool
 
     @classmethod
     def of(cls, record: Record) -> "Fact":
@@ -51,9 +54,11 @@ class Fact(NamedTuple):
         start, end = Interval.of(fields)
         if "1970" <= record.expires < "9999":
             end = min(end, utc_stamp(seconds_of(f"{record.expires}T00:00:00Z") + 86_400))
-        restated = sorted(filter(None, map(time_in, as_list(mapping_in(fields, "state").get(RESTATED, "")))))
+        state = mapping_in(fields, "state")
+        restated = sorted(filter(None, map(time_in, as_list(state.get(RESTATED, "")))))
+        is_kept = one_line(state.get(KEPT, "")).lower() in ("true", "yes")
         interval = Interval(start or record.created, end)
-        return cls(record, subject, predicate_key(predicate), value, source, interval, restated)
+        return cls(record, subject, predicate_key(predicate), value, source, interval, restated, is_kept)
 
     def holds_at(self, time: str) -> bool:
         return not self.interval.phase(time)
@@ -82,26 +87,35 @@ class Facts:
     def about(self, name: str, direction: Direction = "both", predicate: str = "") -> list[Fact]:
         """The oldest first. Without a name, all."""
         entity, roles = self.entity(name), _ROLES[direction]
-        records = self.graph.select(self._naming(entity, roles) if name else self.selection)
-        facts = (Fact.of(record) for record in records if record.status not in (*RETIRED_STATUSES, "deprecated"))
         found = [
             fact
-            for fact in facts
-            if fact.subject and fact.object and predicate_key(predicate) in ("", fact.predicate)
+            for fact in self._facts(self._naming([entity], roles) if name else self.selection)
+            if predicate_key(predicate) in ("", fact.predicate)
             if not name or any(self.entity(getattr(fact, role)) == entity for role in roles)
         ]
         return sorted(found, key=lambda fact: (fact.interval, fact.record.created, fact.record.title))
 
-    def rivals(self, fact: Fact, time: str) -> list[Fact]:
-        """Other values that a single-valued predicate has at that time, as after a merge of two branches."""
-        if fact.predicate not in SINGLE_VALUED or not fact.holds_at(time):
-            return []
-        others = self.about(fact.subject, "outgoing", fact.predicate)
-        return [it for it in others if it.holds_at(time) and self.entity(it.object) != self.entity(fact.object)]
+    def rivals(self, subjects: Iterable[str], time: str) -> dict[Record, list[Record]]:
+        """For each fact of these subjects, the other values that its single-valued predicate has at that time."""
+        values: dict[tuple[Record | str, str], list[Fact]] = defaultdict(list)
+        for fact in self._facts(self._naming(set(map(self.entity, subjects)), ["subject"])):
+            if fact.predicate in SINGLE_VALUED and not fact.is_kept and fact.holds_at(time):
+                values[self.entity(fact.subject), fact.predicate].append(fact)
+        return {
+            fact.record: [it.record for it in facts if self.entity(it.object) != self.entity(fact.object)]
+            for facts in values.values()
+            if len(facts) > 1
+            for fact in facts
+        }
 
-    def _naming(self, entity: Record | str, roles: list[str]) -> Selection:
-        names = [entity] if isinstance(entity, str) else [entity.id, entity.title, stem(entity.path)]
-        names += [] if isinstance(entity, str) else entity.header()[1]
+    def _facts(self, selection: Selection) -> list[Fact]:
+        records = (it for it in self.graph.select(selection) if it.status not in (*RETIRED_STATUSES, "deprecated"))
+        return [fact for fact in map(Fact.of, records) if fact.subject and fact.object]
+
+    def _naming(self, entities: Iterable[Record | str], roles: list[str]) -> Selection:
+        names: list[str] = []
+        for it in entities:
+            names += [it] if isinstance(it, str) else [it.id, it.title, stem(it.path), *it.header()[1]]
         query = (
             "SELECT node FROM fields"
             " WHERE key IN (SELECT value FROM json_each(?)) AND value IN (SELECT value FROM json_each(?))"
@@ -109,3 +123,11 @@ class Facts:
         bindings = json.dumps(roles), json.dumps(list(map(filter_value, names)))
         among = {cache.store.root: [row[0] for row in cache.rows(query, *bindings)] for cache in self.graph.caches}
         return self.selection._replace(among=among)
+
+
+def disputes(graph: Graph, records: Iterable[Record]) -> dict[Record, list[Record]]:
+    """The rivals that these nodes have now, among the facts of this project."""
+    if not (facts := [record for record in records if record.type == "fact"]):
+        return {}
+    subjects = {one_line(record.header()[3].get("subject", "")) for record in facts}
+    return Facts(graph, Selection(project=facts[0].cache.project[0])).rivals(subjects, facts[0].store.now)
