@@ -26,7 +26,7 @@ def _nearest(graph: Graph, selection: Selection, word: str) -> str:
     """The index holds stems, so the nearest stem is found first, and then a word that has it."""
     from rapidfuzz.distance.OSA import distance
 
-    stem = _stems(graph, [word])[0]
+    stem = stems(graph, [word])[0]
     holders: dict[str, int] = {}
     # Reading the whole vocabulary takes too long, and a slip seldom changes the first letter except by swapping it.
     query = f"{_VOCABULARY}; SELECT term, doc FROM vocabulary WHERE term >= ? AND term < ? AND length(term) <= ?"
@@ -42,7 +42,7 @@ def _nearest(graph: Graph, selection: Selection, word: str) -> str:
     return min((form for form in forms if form[0] <= most), default=(0, 0, ""))[2]
 
 
-def _stems(graph: Graph, words: list[str]) -> list[str]:
+def stems(graph: Graph, words: list[str]) -> list[str]:
     name, *arguments = TOKENIZER.replace("'", "").split()
     stemmer = graph.caches[0].database.fts5_tokenizer(name, arguments)
     only_text = {"include_offsets": False, "include_colocated": False}
@@ -56,4 +56,4 @@ def _forms(graph: Graph, selection: Selection, stem: str) -> list[str]:
     holding = selection.where("number IN (SELECT doc FROM occurrences WHERE term = ?)", stem)
     texts = (f"{it.title} {it.header()} {it.excerpt(0, 100_000)}" for it in graph.select(holding, 3))
     words = list({word for text in texts for word in plain_words(text) if word.startswith(stem[:-1])})
-    return [word for word, own in zip(words, _stems(graph, words), strict=True) if own == stem]
+    return [word for word, own in zip(words, stems(graph, words), strict=True) if own == stem]
