@@ -13,7 +13,7 @@ from kindex.cache.keys import filter_value, last_word, names_of, plain_words
 from vault.dates import read_date
 from vault.errors import KinError
 from vault.names import fold, stem
-from vault.node import Header, Node, texts_in
+from vault.node import Header, Node, mapping_in, texts_in
 from vault.schema import RESERVED_KEYS
 from vault.store import Store
 
@@ -102,8 +102,7 @@ def _in_iso_form(text: str) -> str:
 
 
 def _places(node: Node) -> list[tuple[str, str]]:
-    referent = node.fields.get("referent")
-    bound = referent.get("path") if isinstance(referent, dict) else None
+    bound = mapping_in(node.fields, "referent").get("path")
     listed = [(key, place) for key in ("paths", "files") for place in node.texts(key)]
     return [*listed, ("referent", bound)] if bound and isinstance(bound, str) else listed
 

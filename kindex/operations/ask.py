@@ -64,7 +64,7 @@ def _render(result: Answer, _: ShowPath) -> str:
         nearest = [source._replace(passage="", details=[]).text() for source in sources if source.heading != _GIVEN]
         return "\n".join(["Not known." + " These come closest, and do not answer it:" * bool(nearest), *nearest])
     opening = f"The best passages for this {result['question_type']} question, as of {result['as_of']}."
-    opening += " They match only weakly, and may not answer it." * (result["grounding"] == "weak")
+    opening += " They may not answer it." * (result["grounding"] != "grounded")
     closing = "More nodes match than are shown." * result["incomplete"]
     return "\n\n".join(filter(None, [result["answer"], opening, *(source.text() for source in sources), closing]))
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Annotated, TypedDict
 
 from kindex.cache.cache import Record
+from kindex.graph.graph import Graph
 from kindex.graph.selection import Scope, Selection
 from kindex.operations.declaration import Param, ShowPath
 from kindex.trust.marks import marks, validity_mark
@@ -19,6 +20,7 @@ GraphScope = Annotated[Scope, Param("Where to look: the repository (project), yo
 IncludeArchived = Annotated[bool, Param("Also expired, archived and superseded nodes.")]
 At = Annotated[str, Param("As git held it then: a branch, tag or commit, a date, or a span such as '2 weeks ago'.")]
 TrustedOnly = Annotated[bool, Param("Only verified nodes that hold now, and are not contradicted or stale.")]
+KeywordsOnly = Annotated[bool, Param("Use no vectors, even if they are on.", only="cli")]
 Limit = Annotated[int, Param("At most this many.", minimum=1)]
 
 
@@ -31,7 +33,7 @@ class Summary(TypedDict):
     weight: float
     date: str
     conflicted: bool
-    # Any of invalidated, not-yet-valid, stale-referent and unchecked-referent.
+    # Any of invalidated, not-yet-valid, stale-referent, unchecked-referent and, in a search, contradicted.
     marks: list[str]
     # The folder of the project that it is inherited from. Empty for one's own.
     inherited_from: str
@@ -47,7 +49,7 @@ class Written(TypedDict):
     changed: list[str]
 
 
-def summarise(record: Record) -> Summary:
+def summarise(record: Record, graph: Graph | None = None) -> Summary:
     return {
         "id": record.id,
         "type": record.type,
@@ -57,7 +59,7 @@ def summarise(record: Record) -> Summary:
         "weight": record.weight,
         "date": record.date,
         "conflicted": record.conflicted,
-        "marks": marks(record),
+        "marks": marks(record, graph),
         "inherited_from": record.store.root.removesuffix(f"/{NODES_FOLDER}") * record.store.read_only,
         "file": record.file,
     }

@@ -4,8 +4,18 @@ from typing import Annotated, Literal, NamedTuple, TypedDict
 
 from kindex import quoting
 from kindex.cache.cache import Record
+from kindex.graph.graph import Graph
 from kindex.graph.selection import Selection
-from kindex.operations.common import At, GraphScope, TrustedOnly, bracketed, counted, go_back_to, narrow_to_trusted
+from kindex.operations.common import (
+    At,
+    GraphScope,
+    KeywordsOnly,
+    TrustedOnly,
+    bracketed,
+    counted,
+    go_back_to,
+    narrow_to_trusted,
+)
 from kindex.operations.declaration import Param, ShowPath, operation
 from kindex.retrieval.retrieve import retrieve
 from kindex.search.budget import shortened, tokens_in
@@ -78,6 +88,7 @@ def context(
     depth: Annotated[int, Param("How many nodes on the topic to consider.", minimum=1)] = 10,
     format: Annotated[Literal["claude", "raw", "json"], Param("raw leaves out the delimiters.", only="cli")] = "claude",
     trusted_only: TrustedOnly = False,
+    keywords_only: KeywordsOnly = False,
     graph: GraphScope = "auto",
     at: At = "",
 ) -> Context:
@@ -93,7 +104,7 @@ def context(
         level = next((name for name, tier in TIERS.items() if tier.tokens <= budget), "index")
     everything = Selection(scope=graph, project=workspace.project.key)
     selection, untrusted = narrow_to_trusted(workspace, everything) if trusted_only else (everything, {})
-    sections, beyond, grounding = _gather(workspace, topic, depth, selection)
+    sections, beyond, grounding = _gather(workspace, topic, depth, selection, keywords_only)
     if trusted_only and (unshown := len(_rules(workspace, everything, "constraint")) - len(sections[0])):
         workspace.notify(
             f"That leaves out {counted(unshown, 'constraint')} in force: see `kin list --type constraint`."
@@ -101,7 +112,7 @@ def context(
     workspace.mention_withheld_rules()
     frame = 0 if format == "raw" else tokens_in(quoting.as_data(""))
     # The command line ends the text with a line break, which counts too.
-    lines, included = _fill(sections, level, budget - frame - 1)
+    lines, included = _fill(workspace.graph, sections, level, budget - frame - 1)
     omitted = sum(map(len, sections)) - len(included) + beyond
     if omitted:
         constraints = sum(item.record not in included for item in sections[0])
@@ -130,7 +141,7 @@ def _rules(workspace: Workspace, selection: Selection, *types: str) -> list[Reco
 
 
 def _gather(
-    workspace: Workspace, topic: str, depth: int, selection: Selection
+    workspace: Workspace, topic: str, depth: int, selection: Selection, keywords_only: bool
 ) -> tuple[list[list[_Item]], int, Verdict | None]:
     """The items of each section, the most important first, how many more lie past `depth`, and the verdict."""
     graph = workspace.graph
@@ -140,7 +151,8 @@ def _gather(
     places: dict[Record, int] = {}
     beyond, grounding = 0, None
     if topic.strip():
-        hits, grounding, *_ = retrieve(workspace, topic, selection, depth + min(len(rules), depth))
+        limit = depth + min(len(rules), depth)
+        hits, grounding, *_ = retrieve(workspace, topic, selection, limit, keywords_only=keywords_only)
         places = {hit.record: place for place, hit in enumerate(hits)}
         knowledge = [_Item(hit.record, hit.passage[0]) for hit in hits if hit.record not in rules][:depth]
         if knowledge and grounding in CAVEATS:
@@ -164,7 +176,7 @@ def _gather(
     return [first, knowledge, last], beyond, grounding
 
 
-def _fill(sections: list[list[_Item]], level: Level, budget: int) -> tuple[list[str], list[Record]]:
+def _fill(graph: Graph, sections: list[list[_Item]], level: Level, budget: int) -> tuple[list[str], list[Record]]:
     """Name as many nodes as fit, then spend what is left on their text."""
     room = budget - _FOOTER_TOKENS
     chosen: list[dict[_Item, str]] = [{} for _ in sections]
@@ -173,7 +185,7 @@ def _fill(sections: list[list[_Item]], level: Level, budget: int) -> tuple[list[
     def name_nodes(section: int, keep_free: float) -> None:
         nonlocal room
         for item in sections[section][len(chosen[section]) :]:
-            line = _title_line(item.record, level)
+            line = _title_line(graph, item.record, level)
             cost = tokens_in(line + "\n") + (0 if chosen[section] else tokens_in(headings[section] + "\n"))
             if cost > room - (keep_free if chosen[section] else 0):
                 return
@@ -196,9 +208,9 @@ def _fill(sections: list[list[_Item]], level: Level, budget: int) -> tuple[list[
     return list(filter(None, text)), [item.record for lines in chosen for item in lines]
 
 
-def _title_line(record: Record, level: Level) -> str:
+def _title_line(graph: Graph, record: Record, level: Level) -> str:
     kind = " ".join(filter(None, (record.type, record.constraint_action()[:10], "CONFLICTED" * record.conflicted)))
-    title, warnings = quoting.defused(record.title), bracketed(marks(record))
+    title, warnings = quoting.defused(record.title), bracketed(marks(record, graph))
     if level == "index":
         return f"- [{kind}] {shortened(title, 14)}{warnings}"
     source = record.id if level == "executive" else f"{record.id}, {record.date}, {record.audience}"

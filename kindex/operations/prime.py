@@ -40,7 +40,7 @@ def prime(
 ) -> Context | Rebuilt:
     """Get a short briefing for the start of a session, or rebuild the codebook. Neither calls a model."""
     if not codebook:
-        return context(workspace, topic=topic, max_tokens=tokens)
+        return context(workspace, topic=topic, max_tokens=tokens, keywords_only=True)
     from kindex.answering.codebook import codebook as build
 
     book = build(workspace, Selection(project=workspace.project.key), afresh=True)

@@ -8,6 +8,7 @@ from kindex.operations.common import (
     At,
     GraphScope,
     IncludeArchived,
+    KeywordsOnly,
     Mine,
     Summary,
     TagFilter,
@@ -102,7 +103,7 @@ def search(
         int | None, Param("How many links to follow from the best hits. By default 2.", minimum=0, maximum=10)
     ] = None,
     plain: Annotated[bool, Param("Take the query as words only, with no operators.")] = False,
-    keywords_only: Annotated[bool, Param("Use no vectors, even if they are on.", only="cli")] = False,
+    keywords_only: KeywordsOnly = False,
     explain: Annotated[bool, Param("Show the signals behind each score.")] = False,
     graph: GraphScope = "auto",
     at: At = "",
@@ -153,7 +154,7 @@ def _found(workspace: Workspace, hit: Hit, grounding: Verdict, explain: bool) ->
         if link.named and not link.edge.incoming
     ]
     return {
-        **summarise(record),
+        **summarise(record, workspace.graph),
         "snippet": hit.snippet(),
         "content_preview": record.excerpt(0, 4 * _PREVIEW_CHARACTERS).strip()[:_PREVIEW_CHARACTERS],
         "tags": tags,

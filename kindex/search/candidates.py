@@ -14,6 +14,8 @@ MAX_TERMS = 48
 _BM25 = f"bm25(terms, {str(COLUMN_WEIGHTS)[1:-1]})"
 _MATCHING = "FROM terms WHERE terms MATCH ?"
 _LARGE_STORE = 1000
+# With this many others to go by, a term that is everywhere adds only time.
+_ENOUGH_TERMS = 3
 # Among more holders than this, scoring each one is what a search spends its time on.
 _MANY_HOLDERS = 400
 # The share of a query's weight that may lie in terms that find no node by themselves.
@@ -48,7 +50,7 @@ def weighed(graph: Graph, terms: list[Term], most: int = MAX_TERMS) -> list[Weig
     ]
     for cache in graph.totals:
         dull = [it for it in found if is_everywhere(graph, cache, it.term.phrase)]
-        for it in dull if len(dull) < sum(1 for it in found if it.counts[cache]) else []:
+        for it in dull if sum(1 for it in found if it.counts[cache]) - len(dull) >= _ENOUGH_TERMS else []:
             it.counts[cache] = 0
     found = [it for it in found if any(it.counts.values())]
     kept = {it.term for it in sorted(found, key=lambda it: -it.weight)[:most]}
@@ -61,7 +63,11 @@ def best_by_words(graph: Graph, terms: list[Weighted], selection: Selection, wan
         present = sorted((it for it in terms if it.counts[cache]), key=lambda it: -it.weight)
         if present and selection.covers(cache.store):
             pick = _in_a_large_store if graph.totals[cache][0] >= _LARGE_STORE else _in_a_small_store
-            pool[cache] = pick(cache, present, selection, wanted)
+            # FTS5 gives no weight to a term that is everywhere, though it would score each of its holders.
+            telling = [it for it in present if not is_everywhere(graph, cache, it.term.phrase)]
+            pool[cache] = (telling and pick(cache, telling, selection, wanted)) or []
+            if not pool[cache] and telling != present:
+                pool[cache] = pick(cache, present, selection, wanted)
     return pool
 
 

@@ -19,7 +19,7 @@ CAVEATS: dict[Verdict, str] = {
 
 GROUNDED = 0.6
 # Among very little text, and among very much. The less there is, the less likely is a match by chance.
-WEAK = 0.21, 0.35
+WEAK = 0.21, 0.38
 JUDGED_HITS = 10
 _VAGUE_WEIGHT = 0.3
 # This many words of text are half way from very little to very much.

@@ -183,3 +183,10 @@ def test_a_few_nodes_are_not_taken_for_knowing_nothing(repo, question):
     ):
         repo.add(text)
     assert repo.json("ask", question)["known"]
+
+
+def test_a_contradicted_hit_is_marked(repo):
+    old = repo.add("Logs are kept for 30 days.")
+    repo.kin("link", repo.add("Retention is a quarter."), old, "contradicts")
+    assert [hit["marks"] for hit in repo.json("search", "logs")] == [["contradicted"], []]
+    assert "[contradicted]" in repo.kin("context", "--topic", "logs").out

@@ -130,6 +130,7 @@ def test_a_write_calls_no_model_and_its_node_is_found_by_keyword(filled, service
     service.requests.clear()
     filled.add("Invoices are numbered by quarter, like orders.")
     filled.kin("edit", "Pets", "--append", "And a quokka.")
+    filled.kin("prime", "--topic", "orders")
     assert service.requests == []
     assert filled.titles("search", "invoices numbered like orders")[0].startswith("Invoices")
     status = filled.json("embed", "status")
