@@ -58,7 +58,9 @@ def measure(ours: Tool, peer: Tool, source: Path, size: int, options: argparse.N
     megabytes = ours.peak_megabytes("search", "first", "--data-dir", str(ours.home / "for-memory"))
     report(f"first index ({megabytes:.0f} MB), against `import`", first.seconds, import_seconds)
 
-    questions = corpus.queries(notes, options.rounds + 1, options.seed)
+    # A call to a running server is short, and its time depends much on the query, so it gets more rounds.
+    tool_rounds = 5 * options.rounds
+    questions = corpus.queries(notes, tool_rounds + 1, options.seed)
     shown = random.Random(options.seed).choices(notes, k=options.rounds + 1)
     our_ids = {
         node["file"]: node["id"]
@@ -96,12 +98,12 @@ def measure(ours: Tool, peer: Tool, source: Path, size: int, options: argparse.N
 
     def compare_tool(tool: str, arguments: Callable[[list[str], int], dict[str, str]], how: str = "") -> None:
         sides = ((ours, our_nodes), (peer, peer_nodes))
-        calls = [(side, [arguments(nodes, turn) for turn in range(options.rounds + 1)]) for side, nodes in sides]
+        calls = [(side, [arguments(nodes, turn) for turn in range(tool_rounds + 1)]) for side, nodes in sides]
         report(f"MCP `{tool}`{how}", *(statistics.median(times[1:]) for times in time_tool(tool, calls)))
 
     compare_tool("search", lambda _, turn: {"query": questions[turn]})
     compare_tool("context", lambda _, turn: {"topic": questions[turn]})
-    compare_tool("show", lambda nodes, turn: {"node_id": nodes[turn]})
+    compare_tool("show", lambda nodes, turn: {"node_id": nodes[turn % len(nodes)]})
     if options.vectors:
         kept, used = ours.home.with_name("vectors"), ours.home / ".kindex" / "vectors"
         if kept.exists():

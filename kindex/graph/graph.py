@@ -16,6 +16,8 @@ class Graph:
         self.caches = caches
         self._named: dict[str, list[tuple[int, Record]]] = {}
         self._has_every_name = False
+        # What each link means, by its target and the folder that it is in.
+        self.resolved: dict[object, Record | None] = {}
         self._holders: dict[str, dict[Cache, int]] = {}
 
     @cached_property

@@ -93,7 +93,11 @@ def _matches(graph: Graph, target: str, store: Store, path: str) -> Iterator[tup
 
 
 def resolve(graph: Graph, target: str, store: Store, path: str) -> Record | None:
-    return next(iter(candidates(graph, target, store, path)), None)
+    """Notes in one folder often have the same links."""
+    key = (target, store, path.rpartition("/")[0])
+    if key not in graph.resolved:
+        graph.resolved[key] = next(iter(candidates(graph, target, store, path)), None)
+    return graph.resolved[key]
 
 
 def held_by(graph: Graph, record: Record, limit: int = -1) -> list[Link]:
@@ -134,13 +138,9 @@ def around(graph: Graph, record: Record) -> tuple[list[Link], list[Link]]:
 
 def every_link(graph: Graph) -> Iterator[Link]:
     for cache, records in graph.load_everything().items():
-        resolved: dict[tuple[str, str], Record | None] = {}
         for number, *columns in cache.rows(f"SELECT node, {EDGE_COLUMNS} FROM edges"):
             holder, edge = records[number], Edge(*columns)
-            key = (edge.target, holder.path.rpartition("/")[0])
-            if key not in resolved:
-                resolved[key] = resolve(graph, edge.target, cache.store, holder.path)
-            yield Link(holder, edge, resolved[key])
+            yield Link(holder, edge, resolve(graph, edge.target, cache.store, holder.path))
 
 
 def distinct(links: Iterable[Link]) -> list[Link]:

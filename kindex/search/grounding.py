@@ -44,12 +44,14 @@ def support(graph: Graph, query: str, hits: list[Hit]) -> Support:
     terms = terms_among(graph, query)
     of_a_time = {term.phrase for term in terms if term.weight == WORD_OF_A_TIME}
     weights = {term.phrase: _weight(graph, term) for term in terms if term.weight == 1 or term.phrase in of_a_time}
+    unscored = {cache: [it for it in weights if is_everywhere(graph, cache, it)] for cache in graph.totals}
 
     def held_by(hit: Hit) -> set[str]:
         # `retry policy` stands for `retryPolicy`, and a node's day for the words that name it.
         joined = {phrase.replace(" ", "") for phrase in hit.together}
-        unscored = (phrase for phrase in weights if is_everywhere(graph, hit.record.cache, phrase))
-        return joined.union(hit.together, unscored, of_a_time if "date" in hit.signals else ()).intersection(weights)
+        return joined.union(
+            hit.together, unscored[hit.record.cache], of_a_time if "date" in hit.signals else ()
+        ).intersection(weights)
 
     held = [held_by(hit) for hit in hits[:JUDGED_HITS]]
     found = max((sum(weights[phrase] for phrase in phrases) for phrases in held), default=0)

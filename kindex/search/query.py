@@ -1,5 +1,6 @@
 """A question, as typed, into terms. Every term is quoted, so no input is a syntax error."""
 
+import functools
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -32,7 +33,8 @@ class Term(NamedTuple):
         return f'"{self.phrase}"'
 
 
-def query_terms(query: str) -> list[Term]:
+@functools.lru_cache(maxsize=1)  # Ranking, grounding and spelling each ask.
+def query_terms(query: str) -> tuple[Term, ...]:
     if len(query.encode()) > MAX_QUERY_BYTES:
         raise UsageError(f"The query is over the limit of {MAX_QUERY_BYTES >> 10} KB.", "Ask with fewer words.")
     weights: dict[str, float] = {}
@@ -45,13 +47,13 @@ def query_terms(query: str) -> list[Term]:
     # In capitals, `IT` or `WHO` is a name; but `AND`, `OR` and `NOT` come from other search boxes.
     names = {word.lower() for word in chunks_in(query) if len(word) > 1 and word.isupper()} - {"and", "or", "not"}
     dull = STOP_WORDS if query.isupper() else STOP_WORDS - names
-    terms = [Term(phrase, weight) for phrase, weight in weights.items()]
-    return [term for term in terms if term.phrase not in dull] or terms
+    terms = tuple(Term(phrase, weight) for phrase, weight in weights.items())
+    return tuple(term for term in terms if term.phrase not in dull) or terms
 
 
 def terms_among(graph: Graph, query: str) -> list[Term]:
     """A word that no node holds gives way to a shorter form that one does, as `deployment` to `deploy`."""
-    terms = query_terms(query)
+    terms = list(query_terms(query))
     for place, term in enumerate(terms[:_MOST_SHORTENED]):
         if term.is_word and term.phrase.isalpha() and not graph.count_holders(term.phrase):
             roots = (term.phrase.removesuffix("s").removesuffix(ending) for ending in _ENDINGS)
