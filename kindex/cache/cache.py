@@ -114,6 +114,7 @@ class Cache(Disposable):
         # In a process that lasts, a watch on the files spares most scans.
         self.is_resident = False
         self._watch: Watch | None = None
+        self._matched_version = 0
         self._recent: dict[tuple[Any, ...], list[Any]] = {}
         # The key and the top of the project that the operation runs in. Private nodes' referents are sought there.
         self.project = ("", "")
@@ -136,11 +137,13 @@ class Cache(Disposable):
             from kindex.cache.watch import watch_of
 
             self._watch = watch_of(self.store)
-        if self._watch and self._watch.is_quiet():
+        # Another process may have rebuilt the cache from the same files, under other numbers.
+        if self._watch and self._watch.is_quiet() and self.database.pragma("data_version") == self._matched_version:
             return
         self._recent = {}
         self._match_files(progress)
         if self._watch:
+            self._matched_version = self.database.pragma("data_version")
             # A write through a hard link raises its event in the other link's folder.
             is_unsure = self.unreadable_folders or self.rows("SELECT 1 FROM nodes WHERE is_hard_linked LIMIT 1")
             folders = [path for (path,) in self.rows("SELECT path FROM folders")]

@@ -34,11 +34,14 @@ class Reading:
         parsed = self._parser().parse(query, normalize=False)
         parts = list(parsed) if type(parsed) is tree.And else [parsed]
         self._loose = plain_words(" ".join(part.text for part in parts if _is_word(part)))
-        self.has_telling_words = not all(word in STOP_WORDS or is_vague(word) for word in self._loose)
+        self._is_sentence = not STOP_WORDS.isdisjoint(self._loose)
+        self._asks_for_retired = False
         # Filters first, since a phrase gives way if no node that passes them has it.
-        clauses = [self._required(part) for part in parts if not _is_word(part) and not _is_phrase(part)]
-        clauses += [self._required(part) for part in parts if _is_phrase(part)]
-        self.is_narrowed = any(clauses)
+        conditions = [it for it in sorted(parts, key=_is_phrase) if not _is_word(it) and self._required(it)]
+        self.is_narrowed = bool(conditions)
+        # As in `what should I know about path:src/`.
+        is_chatter = self._is_sentence and all(word in STOP_WORDS or is_vague(word) for word in self._loose)
+        self.conditions_suffice = not self._loose or (is_chatter and not all(type(it) is tree.Not for it in conditions))
         self.words[:0] = [_text_of(part) for part in parts if _is_word(part) or _is_phrase(part)]
 
     def _parser(self) -> Any:
@@ -80,8 +83,7 @@ class Reading:
     def _required(self, part: Any) -> bool:
         """Whether it became a condition. Among words, quotes may be punctuation, and in a sentence a colon too."""
         key, text = getattr(part, "fieldname", _TEXT), _text_of(part)
-        may_be_words = bool(text and (self._loose if key == _TEXT else STOP_WORDS.intersection(self._loose)))
-        self._asks_for_retired = False
+        may_be_words = bool(text and (self._loose if key == _TEXT else self._is_sentence))
         try:
             clause = self._clause(part, is_wanted=key != _TEXT or not text)
         except UsageError:
@@ -97,6 +99,7 @@ class Reading:
         if text and not self.graph.select(alone, 1):
             typed = f'the phrase "{text}"' if key == _TEXT else f"{key}:{text}"
             if may_be_words:
+                self._asks_for_retired = False
                 self.words += [key, text] * (key != _TEXT)
                 self.remarks.append(f"No node here has {typed}, so it is read as words.")
                 return False

@@ -31,4 +31,4 @@ def parse(graph: Graph, query: str, selection: Selection) -> Parsed:
     reading = Reading(graph, query, selection)
     if not reading.is_narrowed:
         return Parsed(query, selection, remarks=tuple(reading.remarks))
-    return Parsed(" ".join(reading.words), reading.selection, not reading.has_telling_words, tuple(reading.remarks))
+    return Parsed(" ".join(reading.words), reading.selection, reading.conditions_suffice, tuple(reading.remarks))

@@ -120,7 +120,8 @@ def with_room_for_the_repository(hits: list[Hit], limit: int) -> list[Hit]:
     if len(hits) <= limit or limit < 2:
         return hits[:limit]
     good_enough = max(hit.coverage for hit in hits[:limit]) / 4
-    shared = [place for place, hit in enumerate(hits) if hit.record.store.shared and hit.coverage >= good_enough]
+    direct = ((place, hit) for place, hit in enumerate(hits) if not hit.via)
+    shared = [place for place, hit in direct if hit.record.store.shared and hit.coverage >= good_enough]
     held = shared[: math.ceil(limit / 3)]
     others = [place for place in range(limit) if place not in held]
     return [hits[place] for place in sorted(held + others[: limit - len(held)])]

@@ -36,6 +36,8 @@ def filled(repo):
         ('"cache redis"', ""),
         ('"order cache" OR "cache order"', "postgres redis"),
         ("cache redis OR memcached", "memcached redis"),
+        ("which problem -redis", ""),
+        ("type:decision plan", "redis"),
         ("cache -redis", "memcached postgres"),
         ('cache -"cache order"', "memcached postgres"),
         ("cache -(redis OR memcached)", "postgres"),

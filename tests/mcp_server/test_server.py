@@ -7,6 +7,7 @@ import anyio
 import pytest
 from mcp import Client, StdioServerParameters
 
+from services import Embeddings
 from support import KIN, Place, replace_in
 
 KIN_MCP = KIN + "-mcp"
@@ -144,3 +145,18 @@ async def test_an_agent_meets_the_policy_and_stays_in_one_profile(repo, home):
         assert "passed" in await call("policy_check", event="agent-start", strict=True)
         assert "(completed)" in await call("tag_update", action="end", summary="Done")
         assert "another server" in await call("search", query="x", project_path=str(other.root), is_error=True)
+
+
+async def test_an_agent_searches_by_meaning_once_a_person_has_turned_it_on(repo, home, monkeypatch):
+    with Embeddings() as service:
+        service.connect(home, monkeypatch, "openai")
+        async with agent_in(repo) as (_, call):
+            await call("add", text="Use Postgres for orders.", node_type="decision")
+            assert "kin embed" in await call("embed_drain", is_error=True)
+            repo.kin("embed")
+            await call("add", text="Orders are numbered by quarter.")
+            assert "Embedded 1 node." in await call("embed_drain")
+            found = await call("search", query="orders -quarter", explain=True)
+            assert "+ meaning" in found and "quarter" not in found
+            repo.kin("embed", "clear")
+            assert "meaning" not in await call("search", query="orders", explain=True)
