@@ -66,6 +66,8 @@ def normalised(argv: list[str]) -> tuple[Entry | None, list[str]]:
             if value is None:
                 return None, [*command.split(), *flags, word]
             flags.append(f"{word}={value}")
+        elif word == "-v" and any(known.name == "verbose" for known in parameters(entry)):
+            flags.append("--verbose")
         elif word == "-h" or re.match(r"--[a-z][a-z-]*(=|$)", word):
             flags.append(word)
         else:

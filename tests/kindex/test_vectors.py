@@ -126,7 +126,7 @@ def test_an_edit_embeds_only_the_passages_that_it_changed(repo, service):
 
 
 def test_a_write_calls_no_model_and_its_node_is_found_by_keyword(filled, service):
-    filled.kin("embed")
+    assert "Embedding Pets" in filled.kin("embed", "-v").err
     service.requests.clear()
     filled.add("Invoices are numbered by quarter, like orders.")
     filled.kin("edit", "Pets", "--append", "And a quokka.")
