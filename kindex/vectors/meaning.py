@@ -19,6 +19,8 @@ MEANING_WEIGHT = 0.22
 KINSHIP_WEIGHT = 0.16
 # A node without a word of the question must be this many spreads nearer than chance, and not far behind the best.
 _BEYOND_CHANCE, _BEHIND_THE_BEST = 2.5, 3
+# In spreads. Among a handful of passages the measured floor is so low that any question on software would pass it.
+_LEAST_FLOOR = 3.5
 _MOST_KINSHIP = 0.8
 # Until it is measured.
 _USUAL_MEAN, _USUAL_SPREAD, _USUAL_FLOOR = 0.02, 0.07, 0.35
@@ -72,7 +74,7 @@ class VectorMeaning:
         """A floor that is stale or only guessed can rule a hit out, as the words did, but cannot vouch for one."""
         known = self._calibration
         best = max((self.matches[hit.record].similarity for hit in hits if hit.record in self.matches), default=-1)
-        floor = known["floor"] if known else _USUAL_FLOOR
+        floor = max(known["floor"], self._mean + _LEAST_FLOOR * self._spread) if known else _USUAL_FLOOR
         if best < floor:
             return "ungrounded"
         if not known or calibration.is_stale(self._workspace, self._space, known):

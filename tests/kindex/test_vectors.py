@@ -53,6 +53,7 @@ def test_the_real_model_finds_by_meaning(filled, home):
     assert filled.json("search", question, "--keywords-only") == []
     assert filled.titles("search", "which canine lives at work?")[0] == "Pets"
     assert all(hit["grounding"] == "ungrounded" for hit in filled.json("search", "the orbit of Neptune's moons"))
+    assert filled.kin("ask", "how is the build cache configured?").out == "Not known.\n"
     assert "one-time link" in filled.kin("ask", question).out
     assert filled.process(KIN, "embed").err == ""
     assert "Login" in filled.process(KIN, "search", question).out
