@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from kindex.analytics.network import Connection, Network
 from kindex.quoting import without_controls
+from vault.node import one_line
 
 Format = Literal["mermaid", "dot", "graphml"]
 
@@ -63,8 +64,7 @@ def drawing_of(network: Network, nodes: Sequence[int], centre: int | None = None
 
 
 def _label(text: str) -> str:
-    line = _printable(" ".join(text.split()))
-    return line if len(line) <= _LONGEST_LABEL else line[: _LONGEST_LABEL - 1] + "…"
+    return _printable(one_line(text, _LONGEST_LABEL))
 
 
 def _printable(text: str) -> str:

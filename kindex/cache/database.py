@@ -50,9 +50,13 @@ INSERT INTO terms(terms, rank) VALUES('hashsize', 16000000);
 """
 
 
+def database_name(subject: str) -> str:
+    data = os.fsencode(subject)
+    return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}.db"
+
+
 def cache_file(cache_folder: str, store: Store) -> str:
-    place = os.fsencode(store.root + store.prefix)
-    return os.path.join(cache_folder, f"{store.kind}-{zlib.crc32(place):08x}{zlib.adler32(place):08x}.db")
+    return os.path.join(cache_folder, f"{store.kind}-{database_name(store.root + store.prefix)}")
 
 
 class Disposable:

@@ -121,8 +121,7 @@ class Facts:
             " WHERE key IN (SELECT value FROM json_each(?)) AND value IN (SELECT value FROM json_each(?))"
         )
         bindings = json.dumps(roles), json.dumps(list(map(filter_value, names)))
-        among = {cache.store.root: [row[0] for row in cache.rows(query, *bindings)] for cache in self.graph.caches}
-        return self.selection._replace(among=among)
+        return self.selection.where(f"number IN ({query})", *bindings)
 
 
 def disputes(graph: Graph, records: Iterable[Record]) -> dict[Record, list[Record]]:

@@ -1,14 +1,13 @@
 """What git has renamed a file to. The answers are kept, as a node may name the old path for good."""
 
 import os
-import time
 import zlib
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from kindex.cache.unmerged import index_stamp
 from vault.git import Repository, git_text, run_git
 from vault.memo import remembered
-from vault.scan import stamp_of
 
 # To compare contents, a partial clone would fetch them.
 _OFFLINE = ("-c", "protocol.allow=never")
@@ -42,7 +41,7 @@ def later_names(repository: Repository, path: str, commit: str, memos: str) -> I
 def _index_stamp(repository: Repository) -> int | None:
     """HEAD may move under the same index, but the committed and the staged renames then add up to the same."""
     try:
-        return stamp_of(os.stat(os.path.join(repository.git_dir, "index")), time.time_ns())
+        return index_stamp(repository)
     except OSError:
         return None
 

@@ -5,10 +5,11 @@ import time
 from typing import TYPE_CHECKING, NamedTuple
 
 from kindex.cache.cache import RECORD_COLUMNS, Record
+from kindex.cache.database import database_name
 from kindex.graph.graph import Graph
 from kindex.graph.selection import Selection
 from kindex.vectors.local import LocalEmbedder
-from kindex.vectors.store import VectorStore, store_file
+from kindex.vectors.store import VectorStore
 from kindex.workspace import Workspace
 from vault.errors import KinError
 
@@ -48,7 +49,7 @@ def space_of(workspace: Workspace) -> Space:
         from kindex.models.embedders import remote_embedder
 
         embedder = remote_embedder(workspace)
-    file = store_file(workspace.vectors_folder, embedder.key)
+    file = os.path.join(workspace.vectors_folder, database_name(embedder.key))
     return Space(embedder, workspace.opened(file, lambda: VectorStore(file)))
 
 

@@ -1,8 +1,6 @@
 """One model's vectors, keyed by the text that they were made from, and so shared by every branch and store."""
 
 import json
-import os
-import zlib
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -27,11 +25,6 @@ CREATE TABLE probes(question TEXT PRIMARY KEY, vector TEXT);
 CREATE TABLE calibrations(version INTEGER PRIMARY KEY, corpus TEXT, record TEXT);
 """
 EACH_KEY = "(SELECT unhex(value) FROM json_each(?))"
-
-
-def store_file(folder: str, model_key: str) -> str:
-    key = model_key.encode()
-    return os.path.join(folder, f"{zlib.crc32(key):08x}{zlib.adler32(key):08x}.db")
 
 
 def as_json(keys: Iterable[bytes]) -> str:
