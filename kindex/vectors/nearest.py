@@ -28,6 +28,7 @@ class Match(NamedTuple):
 
 class Nearness:
     def __init__(self, graph: Graph, store: VectorStore, query: "NDArray[Any]") -> None:
+        store.require_size(len(query))
         self.graph = graph
         self.store = store
         self.query = query

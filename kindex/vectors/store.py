@@ -70,7 +70,7 @@ class VectorStore(Disposable):
         import numpy
 
         rows = unit_rows(vectors)
-        self._require_size(rows.shape[1])
+        self.require_size(rows.shape[1])
         whole = numpy.rint(127 * rows / numpy.maximum(abs(rows).max(axis=1, keepdims=True), 1e-9)).astype(numpy.int8)
         signs = numpy.packbits(rows > 0, axis=1)
         with self.transaction():
@@ -93,8 +93,6 @@ class VectorStore(Disposable):
         """As `passages_of`, for about the nearest."""
         import numpy
 
-        if not self._require_size(len(query)):
-            return self.passages_of([])
         self._load_extension()
         # For hundreds of results this is four times as fast as a vec0 table.
         near = "SELECT vector FROM signs ORDER BY vec_distance_hamming(vec_bit(bits), vec_bit(?)) LIMIT ?"
@@ -115,15 +113,13 @@ class VectorStore(Disposable):
         whole = numpy.frombuffer(b"".join([row[3] for row in rows]), numpy.int8)
         return [row[:3] for row in rows], unit_rows(whole.reshape(len(rows), len(rows[0][3]) if rows else 0))
 
-    def _require_size(self, dimensions: int) -> bool:
-        """False while it is empty."""
+    def require_size(self, dimensions: int) -> None:
         sizes = self.rows("SELECT length(vector) FROM vectors LIMIT 1")
         if sizes and sizes[0][0] != dimensions:
             raise KinError(
                 f"The model gives {dimensions} dimensions, and its stored vectors have {sizes[0][0]}.",
                 "Run `kin embed clear`, then `kin embed`.",
             )
-        return bool(sizes)
 
     def _load_extension(self) -> None:
         if self._extended is not self.database:

@@ -256,3 +256,10 @@ def test_what_cannot_be_kept_or_is_being_done_is_refused(filled, service, home):
     filled.process("chmod", "-R", "a-w", home.root / ".kindex/vectors")
     assert "cannot write" in filled.process(*as_another_user([KIN, "embed"]), status=1).err
     assert filled.process(*as_another_user([KIN, "search", "orders"])).err == ""
+
+
+def test_a_model_that_changes_its_size_does_not_stop_a_search(filled, service):
+    filled.kin("embed")
+    service.planned.append(Response(200, {"data": [{"index": 0, "embedding": [1.0] * 32}]}))
+    outcome = filled.kin("search", "orders")
+    assert "Database" in outcome.out and "32 dimensions" in outcome.err
