@@ -21,7 +21,7 @@ def row(parameter: Parameter, has_tool: bool) -> str:
     if parameter.default is not REQUIRED and parameter.default:
         text += f" Default: {parameter.default}."
     text += " `-` reads standard input." * spec.stdin
-    cells = ["" if spec.only == "mcp" else f"`{parameter.cli_label}`"]
+    cells = ["" if spec.only == "mcp" else f"`{parameter.cli_label}`" + f" or `--{spec.also}`" * bool(spec.also)]
     cells += ["" if spec.only == "cli" else f"`{parameter.name}`"] * has_tool
     return f"| {' | '.join([*cells, text])} |"
 

@@ -21,11 +21,12 @@ from vault.store import Store, is_inside
 
 if TYPE_CHECKING:
     from kindex.cache.shelf import Shelf
+    from kindex.state.leases import Holder
     from kindex.state.state import State
 
 D = TypeVar("D", bound=Disposable)
 
-_PER_OPERATION = ("project", "config", "stores", "graph", "state", "user")
+_PER_OPERATION = ("project", "config", "stores", "graph", "state", "user", "agent")
 
 
 class Workspace:
@@ -54,6 +55,9 @@ class Workspace:
         self.is_brief = False
         # Or this, if it lasts: databases then stay open, and files are watched.
         self.shelf: Shelf | None = None
+        # The folder that an agent was started in. It keeps the name that it has there, wherever it works later.
+        self.origin = ""
+        self._named_agent = ""
         self._borrowed: dict[object, Disposable] = {}
         self.caches: list[Cache] = []
         # Other databases that the operation has opened, by what each is of.
@@ -69,7 +73,7 @@ class Workspace:
     def session(self) -> Iterator[None]:
         """The span of one operation. One that another calls shares its caller's."""
         if not self._depth:
-            self.notices, self.mentions_flaws = [], True
+            self.notices, self.mentions_flaws, self._named_agent = [], True, ""
         self._depth += 1
         try:
             yield
@@ -131,11 +135,28 @@ class Workspace:
         named: str = self.config["user"]
         return named or git_text(self.project.start, "config", "user.name") or _login()
 
-    @property
+    def act_as(self, agent: str) -> None:
+        """For the rest of the operation. An empty name changes nothing."""
+        self._named_agent = " ".join(agent.split()) or self._named_agent
+        vars(self).pop("agent", None)
+
+    def _given_name(self) -> str:
+        return self._named_agent or os.environ.get("KIN_AGENT_ID") or str(self.config["agent_id"])
+
+    @cached_property
     def agent(self) -> str:
-        """Who holds locks, and whom the activity log names."""
-        named: str = os.environ.get("KIN_AGENT_ID") or self.config["agent_id"]
-        return named or f"{self.user}@{os.uname().nodename.partition('.')[0]}"
+        """Who holds locks and claims, and whom the activity log names. Each linked worktree has its own."""
+        if named := self._given_name():
+            return named
+        repository = find_repository(self.origin) if self.origin else self.project.repository
+        worktree = repository.git_dir if repository and repository.git_dir != repository.common_dir else ""
+        return f"{self.user}@{os.uname().nodename.partition('.')[0]}" + (worktree and f"/{os.path.basename(worktree)}")
+
+    @property
+    def holder(self) -> "Holder":
+        from kindex.state.leases import Holder
+
+        return Holder(self.agent, os.getpid() if self.shelf and not self._given_name() else 0)
 
     def data_path(self, *parts: str) -> str:
         return os.path.join(self.config.data_dir, *parts)

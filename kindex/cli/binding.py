@@ -55,12 +55,15 @@ def normalised(argv: list[str]) -> tuple[Entry | None, list[str]]:
     if not (entry := BY_COMMAND.get(command)) or " " in argv[0]:
         return None, argv
     valued = {known.cli_label for known in parameters(entry) if known.spec.place == "option" and known.kind is not bool}
+    first_argument = {f"--{known.spec.also}" for known in parameters(entry) if known.spec.also}
     flags: list[str] = []
     words: list[str] = []
     remaining = iter(rest)
     for word in remaining:
         if word == "--":
             words += remaining
+        elif word.partition("=")[0] in first_argument:
+            words.insert(0, word.partition("=")[2] or next(remaining, ""))
         elif word in valued:
             value = next(remaining, None)
             if value is None:

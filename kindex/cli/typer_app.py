@@ -70,6 +70,7 @@ def _declared(parameter: Parameter) -> inspect.Parameter:
     """Typer is told that every value is a string, so that one coercion serves all front ends."""
     spec = parameter.spec
     text = parameter.help_with_choices + " Use - for standard input." * spec.stdin
+    text += f" Or use --{spec.also}." * bool(spec.also)
     shown: dict[str, Any] = {
         "help": text,
         "show_default": str(parameter.default) if parameter.default not in (REQUIRED, None, "", (), 0) else False,

@@ -21,6 +21,7 @@ IncludeArchived = Annotated[bool, Param("Also expired, archived and superseded n
 At = Annotated[str, Param("As git held it then: a branch, tag or commit, a date, or a span such as '2 weeks ago'.")]
 TrustedOnly = Annotated[bool, Param("Only verified nodes that hold now, and are not contradicted or stale.")]
 KeywordsOnly = Annotated[bool, Param("Use no vectors, even if they are on.", only="cli")]
+Agent = Annotated[str, Param("Act under this name, not your own.")]
 Limit = Annotated[int, Param("At most this many.", minimum=1)]
 
 

@@ -39,6 +39,10 @@ class Param(NamedTuple):
     only: Literal["cli", "mcp", None] = None
     minimum: float | None = None
     maximum: float | None = None
+    # For a command's first argument: a flag that gives it too.
+    also: str = ""
+    # Left out of the short schemas that agents are listed. They can still look it up, and give it.
+    rare: bool = False
     # A switch that only agents are offered, and that the command line always turns on.
     on_for_cli: bool = False
 

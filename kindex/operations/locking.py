@@ -3,10 +3,10 @@
 import time
 from typing import Annotated, TypedDict
 
-from kindex.operations.common import NodeName
+from kindex.operations.common import Agent, NodeName
 from kindex.operations.declaration import Param, ShowPath, operation
 from kindex.operations.finding import find
-from kindex.state import locks
+from kindex.state import leases
 from kindex.workspace import Workspace
 from kindex.writing.guards import require_unlocked
 from vault.dates import utc_stamp
@@ -33,20 +33,23 @@ def lock(
     *,
     ttl_minutes: Annotated[int, Param("Minutes until the lock lapses.", flag="ttl", minimum=1, maximum=525_600)] = 60,
     note: Annotated[str, Param("What you are doing.")] = "",
+    agent: Agent = "",
     force: Force = False,
 ) -> LockState:
     """Tell the other agents on this machine that you are working on a node. Their changes to it are refused."""
+    workspace.act_as(agent)
     record = find(workspace, node_id)
     require_unlocked(workspace, record, force)
-    taken = locks.Lock(workspace.agent, note, time.time() + 60 * ttl_minutes)
-    locks.take(workspace.state, workspace.repository_key(record.store), record.id, taken)
+    taken = leases.Lease(*workspace.holder, note, time.time() + 60 * ttl_minutes)
+    leases.take(workspace.state, "locks", workspace.repository_key(record.store), record.id, taken)
     return {"id": record.id, "title": record.title, "agent": taken.agent, "expires_at": utc_stamp(taken.expires)}
 
 
 @operation(_render, "changes")
-def unlock(workspace: Workspace, node_id: NodeName, *, force: Force = False) -> LockState:
+def unlock(workspace: Workspace, node_id: NodeName, *, agent: Agent = "", force: Force = False) -> LockState:
     """Release the lock on a node."""
+    workspace.act_as(agent)
     record = find(workspace, node_id)
     require_unlocked(workspace, record, force)
-    locks.release(workspace.state, workspace.repository_key(record.store), record.id)
+    leases.release(workspace.state, "locks", workspace.repository_key(record.store), record.id)
     return {"id": record.id, "title": record.title, "agent": None, "expires_at": None}

@@ -33,6 +33,12 @@ MIGRATIONS = (
         at TEXT, UNIQUE(repository, source, target)
     );
     """,
+    """
+    ALTER TABLE locks ADD COLUMN server INT DEFAULT 0;
+    CREATE TABLE claims(
+        repository TEXT, node TEXT, agent TEXT, server INT, note TEXT, expires REAL, PRIMARY KEY(repository, node)
+    );
+    """,
 )
 
 

@@ -12,7 +12,7 @@ from kindex.graph.graph import Graph
 from kindex.graph.links import resolve
 from kindex.graph.selection import Selection
 from kindex.search.likeness import telling_words, titled_in
-from kindex.state import locks
+from kindex.state import leases
 from kindex.workspace import Workspace
 from vault.dates import utc_stamp
 from vault.editor import NodeEditor
@@ -51,8 +51,8 @@ def require_writable(workspace: Workspace, record: Record, force: bool) -> None:
 
 
 def require_unlocked(workspace: Workspace, record: Record, force: bool) -> None:
-    lock = locks.holder(workspace.state, workspace.repository_key(record.store), record.id)
-    if lock and lock.agent != workspace.agent and not force:
+    lock = leases.in_force(workspace.state, "locks", workspace.repository_key(record.store)).get(record.id)
+    if lock and not workspace.holder.is_same(lock.holder) and not force:
         note = f" ({lock.note})" if lock.note else ""
         raise KinError(
             f"'{record.title}' is locked by {lock.agent} until {utc_stamp(lock.expires)}{note}.",
