@@ -1,0 +1,1 @@
+"""Work in hand: tasks, conversations between agents, and modes."""
