@@ -1,7 +1,7 @@
 """Print docs/reference.md, from the declared operations."""
 
-from kindex.cli.binding import COMMON
-from kindex.operations.catalog import ENTRIES, Entry
+from kindex.cli.binding import COMMON, HOOK_FLAGS
+from kindex.operations.catalog import ENTRIES, HOOKS, Entry
 from kindex.operations.declaration import REQUIRED, Parameter, parameters_of
 
 INTRODUCTION = """\
@@ -34,7 +34,7 @@ def table(parameters: list[Parameter], has_tool: bool) -> str:
 def section(entry: Entry) -> str:
     operation = entry.load()
     names = f"MCP: `{entry.tool}`. " * bool(entry.tool) + f"Python: `kindex.operations.{entry.place}`."
-    parameters = parameters_of(operation.function)
+    parameters = parameters_of(operation.function) + HOOK_FLAGS * (entry.command in HOOKS)
     parts = [f"### kin {entry.command}", operation.help, names]
     return "\n\n".join(parts + [table(parameters, bool(entry.tool))] * bool(parameters))
 

@@ -12,7 +12,7 @@ from kindex.cache.cache import Cache
 from kindex.cache.database import Disposable
 from kindex.config import profiles
 from kindex.config.config import Config
-from kindex.config.project import Project, find_project, shorten_home
+from kindex.config.project import Project, find_project, project_around, shorten_home
 from kindex.graph.graph import Graph
 from vault import files, transaction
 from vault.errors import KinError
@@ -116,7 +116,7 @@ class Workspace:
     def move_to(self, folder: str) -> None:
         """For the rest of the operation, work in the project nearest to this folder."""
         self.forget()
-        self.project = find_project(next(filter(os.path.isdir, folders_upward(folder))))
+        self.project = project_around(folder)
 
     @cached_property
     def project(self) -> Project:

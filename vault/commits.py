@@ -12,6 +12,7 @@ from vault.objects import is_regular
 
 _FORMAT = "%H%x00%at%x00%ct%x00%aN%x00%aE%x00%s"
 _MAIN_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master", "trunk")
+MAIN_REFS = [f"refs/{'remotes' if '/' in name else 'heads'}/{name}" for name in _MAIN_BRANCHES]
 
 
 class Commit(NamedTuple):
@@ -77,10 +78,9 @@ def parents_of(repository: Repository, commit: str) -> list[str]:
 
 
 def _main_ref(repository: Repository) -> str:
-    refs = [f"refs/{'remotes' if '/' in name else 'heads'}/{name}" for name in _MAIN_BRANCHES]
-    listed = git_text(repository.root, "for-each-ref", "--format=%(refname) %(symref)", *refs).splitlines()
+    listed = git_text(repository.root, "for-each-ref", "--format=%(refname) %(symref)", *MAIN_REFS).splitlines()
     known = {line.split()[0]: line.split()[-1] for line in listed}
-    return next((known[ref] for ref in refs if ref in known), "")
+    return next((known[ref] for ref in MAIN_REFS if ref in known), "")
 
 
 def main_branch_name(repository: Repository) -> str:

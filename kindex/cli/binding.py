@@ -8,7 +8,8 @@ import re
 import sys
 from typing import Annotated, Any, NamedTuple
 
-from kindex.operations.catalog import BY_COMMAND, GROUPS, Entry
+from kindex.hooks import Adapter
+from kindex.operations.catalog import BY_COMMAND, GROUPS, HOOKS, Entry
 from kindex.operations.declaration import REQUIRED, Param, Parameter, parameters_of
 from vault.errors import UsageError
 from vault.schema import MAX_FILE_BYTES
@@ -24,7 +25,17 @@ def _common(
     """The flags of every command."""
 
 
-COMMON = parameters_of(_common)
+def _of_hooks(
+    adapter: Annotated[Adapter | None, Param("The host, whose format the answer takes.")] = None,
+    event: Annotated[str, Param("The host's name for the event, if its payload lacks it.")] = "",
+    conversation_id: Annotated[str, Param("The conversation, if not the payload's.")] = "",
+    agent_instance: Annotated[str, Param("Whose agent-config applies, if not the conversation's.")] = "",
+    deadline_ms: Annotated[int, Param("Answer after this long, ready or not.", minimum=0)] = 0,
+) -> None:
+    """The flags of every command that a host runs."""
+
+
+COMMON, HOOK_FLAGS = parameters_of(_common), parameters_of(_of_hooks)
 
 
 class Invocation(NamedTuple):
@@ -34,7 +45,7 @@ class Invocation(NamedTuple):
 
 
 def parameters(entry: Entry) -> list[Parameter]:
-    return entry.load().parameters("cli") + COMMON
+    return entry.load().parameters("cli") + HOOK_FLAGS * (entry.command in HOOKS) + COMMON
 
 
 def normalised(argv: list[str]) -> tuple[Entry | None, list[str]]:

@@ -1,5 +1,6 @@
 """The `kin` process: its streams, its signals and its exit."""
 
+import _thread
 import gc
 import io
 import os
@@ -24,5 +25,7 @@ def main() -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _PIPE_CLOSED
+    if _thread._count():  # A hook has answered at its deadline, and its work must not hold up the host.
+        os._exit(status)
     gc.freeze()  # Or the interpreter walks every object once more on its way out.
     return status

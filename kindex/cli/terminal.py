@@ -5,10 +5,26 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from kindex import quoting
+from kindex.workspace import Workspace
 from vault.errors import KinError
 
 _WORTH_A_BAR = {"Embedding": 10}
 _QUICK_ITEMS = 500
+
+
+def workspace_for(values: dict[str, Any]) -> Workspace:
+    """Takes the flags that name it out of `values`."""
+    workspace = Workspace(*(values.pop(name, None) for name in ("project_path", "data_dir", "config", "profile")))
+    workspace.progress, workspace.run_editor = progress, editor()
+    workspace.announce = lambda message: tell([message])
+    workspace.is_brief = True
+    return workspace
+
+
+def tell(messages: list[str]) -> None:
+    for message in messages:
+        print(f"kin: {quoting.without_controls(message)}", file=sys.stderr)
 
 
 def progress(items: Sequence[Any], label: str) -> Iterable[Any]:

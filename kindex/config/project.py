@@ -55,8 +55,17 @@ class Project(NamedTuple):
         return self.repository.left_out_by_sparse_checkout(paths)
 
 
+def project_variable() -> str:
+    return os.environ.get("KIN_PROJECT_PATH") or os.environ.get("KIN_PROJECT", "")
+
+
+def project_around(path: str) -> Project:
+    """The nearest to a file or folder, which need not exist."""
+    return find_project(next(filter(os.path.isdir, folders_upward(path))))
+
+
 def find_project(path: str | None) -> Project:
-    named = path or os.environ.get("KIN_PROJECT_PATH") or os.environ.get("KIN_PROJECT")
+    named = path or project_variable()
     start = os.path.realpath(os.path.expanduser(named) if named else os.getcwd())
     if not os.path.isdir(start):
         raise UsageError(f"The project folder {start} does not exist.", "Check --project-path and KIN_PROJECT.")

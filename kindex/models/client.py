@@ -21,6 +21,8 @@ class Reply(NamedTuple):
 
 def complete(workspace: Workspace, prompt: Prompt, purpose: Purpose) -> Reply:
     """Any failure is a KinError, and a cap that has no room for the call is a CapReached."""
+    if not workspace.config["llm.enabled"]:
+        raise KinError("No model is turned on.", "`kin config set --global llm.enabled true` allows calls to one.")
     service = _service(workspace)
     is_anthropic = service.endpoint.provider == "anthropic"
     cache = is_anthropic and workspace.config["llm.cache_control"] and any(prompt.reusable)
@@ -43,6 +45,11 @@ def complete(workspace: Workspace, prompt: Prompt, purpose: Purpose) -> Reply:
     return Reply(text, said.is_cut_short, service.model, cost)
 
 
+def worst_cost(workspace: Workspace, prompt: Prompt) -> float:
+    """Of a prompt that has nothing to cache. It calls nothing, so no model need be turned on."""
+    return _service(workspace).price.of(Usage(prompt.most_tokens(), prompt.max_tokens))
+
+
 def shortest_cached(workspace: Workspace) -> int:
     """How many tokens a prefix needs for the model's prompt cache to take it."""
     config = workspace.config
@@ -54,8 +61,6 @@ def shortest_cached(workspace: Workspace) -> int:
 def _service(workspace: Workspace) -> Service:
     config = workspace.config
     provider = config["llm.provider"].lower()
-    if not config["llm.enabled"]:
-        raise KinError("No model is turned on.", "`kin config set --global llm.enabled true` allows calls to one.")
     if provider not in ("anthropic", "openai"):
         raise KinError(
             f"'llm.provider' cannot be '{provider[:60]}'.",

@@ -22,7 +22,7 @@ class Entry(NamedTuple):
 _EVERYDAY, _CHANGE, _LOOK, _SET_UP = "Everyday", "Change nodes", "Look around", "Set up and check"
 _GIT, _POLICY = "History and merging", "Work policy"
 _GRAPH, _VECTORS = "The graph as a whole", "Search by meaning"
-_TRUST = "Trust and facts"
+_TRUST, _AGENTS = "Trust and facts", "Agents and their hooks"
 
 ENTRIES = (
     Entry("init", "init.init", _EVERYDAY, None),
@@ -49,7 +49,6 @@ ENTRIES = (
     Entry("recent", "listing.recent", _LOOK, "recent"),
     Entry("orphans", "listing.orphans", _LOOK, "orphans"),
     Entry("whoami", "settings.whoami", _LOOK, "whoami"),
-    Entry("prime", "prime.prime", _LOOK, None),
     Entry("budget", "budget.budget", _LOOK, "budget"),
     Entry("embed run", "embed.embed_run", _VECTORS, None),
     Entry("embed status", "embed.embed_status", _VECTORS, "embed_status"),
@@ -98,6 +97,23 @@ ENTRIES = (
     Entry("tag end", "tags.tag_end", _POLICY, None),
     Entry("tag list", "tags.tag_list", _POLICY, "tag_list"),
     Entry("tag show", "tags.tag_show", _POLICY, "tag_show"),
+    Entry("check", "check.check", _AGENTS, "check"),
+    Entry("prime", "prime.prime", _AGENTS, None),
+    Entry("prompt-check", "hooks.prompt_check", _AGENTS, None),
+    Entry("attention-hook", "hooks.attention_hook", _AGENTS, None),
+    Entry("compact-hook", "hooks.compact_hook", _AGENTS, None),
+    Entry("stop-guard", "hooks.stop_guard", _AGENTS, None),
+    Entry("attention status", "attention.attention_status", _AGENTS, None),
+    Entry("attention on", "attention.attention_on", _AGENTS, None),
+    Entry("attention off", "attention.attention_off", _AGENTS, None),
+    Entry("attention inherit", "attention.attention_inherit", _AGENTS, None),
+    Entry("attention check", "attention.attention_check", _AGENTS, None),
+    Entry("attention drain", "attention.attention_drain", _AGENTS, None),
+    Entry("attention budget", "attention.attention_budget", _AGENTS, None),
+    Entry("attention estimate", "attention.attention_estimate", _AGENTS, None),
+    Entry("attention reinforce", "attention.attention_reinforce", _AGENTS, None),
+    Entry("agent-config show", "agent_config.agent_config_show", _AGENTS, None),
+    Entry("agent-config set", "agent_config.agent_config_set", _AGENTS, None),
     Entry("lint", "lint.lint", _SET_UP, "lint"),
     Entry("doctor", "doctor.doctor", _SET_UP, "doctor"),
     Entry("config show", "settings.config_show", _SET_UP, None),
@@ -112,9 +128,25 @@ ENTRIES = (
 )
 BY_COMMAND = {entry.command: entry for entry in ENTRIES}
 BY_TOOL = {entry.tool: entry for entry in ENTRIES if entry.tool}
+# What an agent is listed by default. It finds and calls the others through three more.
+EVERYDAY_TOOLS = (
+    "tag_start", "tag_resume", "tag_update", "search", "context", "ask", "show", "check", "add", "edit", "supersede",
+    "link", "task_add", "task_list", "task_claim", "task_release", "task_done", "watch_add", "coord_read", "coord_post",
+)  # fmt: skip
+
+# Commands that hosts run: the format that each answers in unless told, when it is run, and its deadline in ms.
+HOOKS = {
+    "prime": ("claude", "start", 8000),
+    "prompt-check": ("plain", "prompt", 1000),
+    "attention-hook": ("claude", "before tool", 3500),
+    "compact-hook": ("plain", "compact", 3500),
+    "stop-guard": ("plain", "stop", 3500),
+}
 
 # Commands that have actions: their help, and the action taken when none is named.
 GROUPS = {
+    "agent-config": ("Tune the hooks for one client or conversation.", "show"),
+    "attention": ("Have an agent's prompts checked against the rules.", "status"),
     "config": ("Show or change settings.", "show"),
     "embed": ("Search by meaning too, with vectors.", "run"),
     "fact": ("Record what holds of something, and ask what held when.", "query"),

@@ -8,7 +8,7 @@ from kindex.cache.cache import Record
 from kindex.graph.graph import Graph
 from kindex.graph.selection import Scope, Selection
 from kindex.operations.declaration import Param, ShowPath
-from kindex.trust.marks import marks, validity_mark
+from kindex.trust.marks import bracketed, marks, validity_mark
 from kindex.workspace import Workspace
 from vault.names import split_tags
 from vault.store import NODES_FOLDER
@@ -80,10 +80,6 @@ def headline(summary: Summary) -> str:
     notes += [summary["status"]] * (summary["status"] != "active") + ["CONFLICTED"] * summary["conflicted"]
     notes += [f"from {os.path.basename(summary['inherited_from'])}"] * bool(summary["inherited_from"])
     return f"[{summary['type']}] {summary['title']} ({', '.join(notes)}){bracketed(summary['marks'])}"
-
-
-def bracketed(node_marks: list[str]) -> str:
-    return "".join(f" [{mark}]" for mark in node_marks)
 
 
 def narrow_to_trusted(workspace: Workspace, selection: Selection) -> tuple[Selection, dict[str, int]]:

@@ -19,13 +19,17 @@ Key = Annotated[str, Param("A setting, with dots between its parts: work_policy.
 _PATH_SETTINGS = ("vault", "data_dir")
 
 
-def _as_text(value: Any) -> str:
+def as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def stored_form(value: Any) -> Value:
+    return value if isinstance(value, str | list) else Plain(json.dumps(value))
 
 
 def _flattened(value: Any, key: str = "") -> list[str]:
     if not isinstance(value, dict) or not value:
-        return [f"{key}: {_as_text(value)}".rstrip()]
+        return [f"{key}: {as_text(value)}".rstrip()]
     return [line for name, inner in value.items() for line in _flattened(inner, f"{key}.{name}".lstrip("."))]
 
 
@@ -45,7 +49,7 @@ def config_show(workspace: Workspace) -> dict[str, Any]:
     return config.everything() | {"data_dir": config.data_dir, "vault": config.vault} | provenance
 
 
-@operation(lambda value, _: "\n".join(_flattened(value)) if isinstance(value, dict) and value else _as_text(value))
+@operation(lambda value, _: "\n".join(_flattened(value)) if isinstance(value, dict) and value else as_text(value))
 def config_get(workspace: Workspace, key: Key) -> Any:
     """Print one setting, or one section."""
     workspace.config.require_sound()  # Or a default would pass for what the project chose.
@@ -58,11 +62,11 @@ class SettingSet(TypedDict):
     file: str
 
 
-def _render_set(done: SettingSet, show_path: ShowPath) -> str:
-    return f"Set {done['key']} to {_as_text(done['value'])} in {show_path(done['file'])}"
+def render_set(done: SettingSet, show_path: ShowPath) -> str:
+    return f"Set {done['key']} to {as_text(done['value'])} in {show_path(done['file'])}"
 
 
-@operation(_render_set, "changes", locked=False)
+@operation(render_set, "changes", locked=False)
 def config_set(
     workspace: Workspace,
     key: Key,
@@ -90,8 +94,7 @@ def config_set(
         if in_project
         else workspace.config_file or user_config_path()
     )
-    stored: Value = wanted if isinstance(wanted, str | list) else Plain(json.dumps(wanted))
-    set_config_values(file, {tuple(key.split(".")): stored}, None if in_project else 0o600)
+    set_config_values(file, {tuple(key.split(".")): stored_form(wanted)}, None if in_project else 0o600)
     return {"key": key, "value": wanted, "file": os.path.abspath(file)}
 
 

@@ -11,6 +11,7 @@ from kindex.graph.selection import Selection
 from kindex.graph.succession import in_force
 from kindex.operations.common import Limit, Summary, headline, summarise
 from kindex.operations.declaration import Param, ShowPath, operation
+from kindex.policy.governing import GOVERNING_TYPES, naming_place
 from kindex.trust.referent import Lines, lines_within, split_place
 from kindex.workspace import Workspace
 from vault.commits import Blame
@@ -18,8 +19,6 @@ from vault.errors import KinError
 from vault.node import one_line
 from vault.store import is_inside
 
-_FIRST = ("constraint", "decision", "directive", "checkpoint", "watch")
-_REASONS = {"paths": "its paths hold", "files": "it is about", "referent": "its referent is"}
 _PREVIEW_CHARACTERS = 300
 
 
@@ -30,7 +29,7 @@ class Governing(Summary):
     content_preview: str
 
 
-def _render(nodes: list[Governing], _: ShowPath) -> str:
+def render_governing(nodes: list[Governing], _: ShowPath) -> str:
     blocks = []
     for node in nodes:
         lines = [headline(node), *[f"action: {node['action']}"] * bool(node["action"])]
@@ -39,7 +38,7 @@ def _render(nodes: list[Governing], _: ShowPath) -> str:
     return "\n\n".join(blocks) or "No node in force governs it."
 
 
-@operation(_render)
+@operation(render_governing)
 def why(
     workspace: Workspace,
     path: Annotated[
@@ -56,7 +55,7 @@ def why(
     # In a monorepo, the file's own nearest .kin is the one that knows it.
     workspace.move_to(file)
     project = workspace.project
-    relative = "" if file == project.top else os.path.relpath(file, project.top) + "/" * os.path.isdir(file)
+    relative = os.path.relpath(file, project.top)
     repository = project.repository if project.folders and os.path.isfile(file) else None
     with contextlib.ExitStack() as stack:
         # It takes longest, so it runs beside all the rest, even the loading of this.
@@ -65,8 +64,7 @@ def why(
 
         graph = workspace.graph
         selection = Selection(retired=True, project=project.key)
-        places = [*naming_file(graph, selection, relative), *_referring(workspace, selection, file, lines)]
-        named = [(record, f"{_REASONS[key]} {place}", key) for record, key, place in places]
+        named = list(naming_place(workspace, selection, file, lines))
         what = "it" if not lines else f"line {lines[0]}" if lines[0] == lines[1] else "those lines"
         together = [
             (record, f"committed with {what} in {commit.name[:8]}: {one_line(commit.subject, 80)}", "commit")
@@ -80,30 +78,34 @@ def why(
                 reasons[holding].append(reason if holding == record else f"it supersedes {record.id}: {reason}")
     by_name = {record for record, _, _ in named}
     found = [
-        _governing(record, reasons[record]) for record in sorted(reasons, key=lambda it: (it not in by_name, it.title))
+        governing(record, reasons[record]) for record in sorted(reasons, key=lambda it: (it not in by_name, it.title))
     ]
-    found.sort(key=lambda node: ((*_FIRST, node["type"]).index(node["type"]), node["action"] != "block"))
-    workspace.mention_withheld_rules()
-    if general := count_without_paths(graph, Selection(types=["constraint"], project=project.key)):
-        workspace.notify(
-            f"`kin status --type constraint` also has {general:,} that name no paths, and so hold everywhere."
-        )
+    found.sort(key=lambda node: ((*GOVERNING_TYPES, node["type"]).index(node["type"]), node["action"] != "block"))
+    mention_other_constraints(workspace)
     if len(found) > limit:
         workspace.notify(f"These are {limit} of {len(found):,}. Raise the limit for more, or name a line.")
     return found[:limit]
 
 
+def mention_other_constraints(workspace: Workspace) -> None:
+    workspace.mention_withheld_rules()
+    if general := count_without_paths(workspace.graph, Selection(types=["constraint"], project=workspace.project.key)):
+        workspace.notify(f"`kin status --type constraint` has {general:,} that name no paths, and so hold everywhere.")
+
+
+def located(workspace: Workspace, name: str) -> str:
+    """The real path of a file that is named from where the user stands, or from the project's top."""
+    project = workspace.project
+    here = os.getcwd() if is_inside(os.getcwd(), project.top) and not workspace.project_path else project.start
+    places = [os.path.realpath(os.path.join(base, os.path.expanduser(name))) for base in (here, project.top)]
+    return next(filter(os.path.exists, places), places[0])
+
+
 def _place(workspace: Workspace, typed: str) -> tuple[str, Lines | None]:
     """The real path, and the lines."""
     project = workspace.project
-    here = os.getcwd() if is_inside(os.getcwd(), project.top) and not workspace.project_path else project.start
-
-    def located(name: str) -> str:
-        places = [os.path.realpath(os.path.join(base, os.path.expanduser(name))) for base in (here, project.top)]
-        return next(filter(os.path.exists, places), places[0])
-
-    place = split_place(typed, lambda name: os.path.exists(located(name)))
-    file = located(place.path)
+    place = split_place(typed, lambda name: os.path.exists(located(workspace, name)))
+    file = located(workspace, place.path)
     if not project.key or not is_inside(file, project.top):
         raise KinError(f"{typed} is not in this project.", "Run this where the file is, or give --project-path.")
     relative = workspace.display(file)
@@ -120,17 +122,7 @@ def _place(workspace: Workspace, typed: str) -> tuple[str, Lines | None]:
         return file, of_symbol(opened.read(MAX_REFERENT_BYTES), relative, place.symbol).lines
 
 
-def _referring(
-    workspace: Workspace, selection: Selection, file: str, lines: Lines | None
-) -> list[tuple[Record, str, str]]:
-    if not (bound := workspace.graph.select(selection._replace(having=["referent"]))):
-        return []
-    from kindex.trust.freshness import referring_to
-
-    return [(record, "referent", str(referent)) for record, referent in referring_to(bound, file, lines)]
-
-
-def _governing(record: Record, reasons: list[str]) -> Governing:
+def governing(record: Record, reasons: list[str]) -> Governing:
     action = record.constraint_action()
     preview = one_line(record.excerpt(0, 4 * _PREVIEW_CHARACTERS), _PREVIEW_CHARACTERS)
     return {**summarise(record), "action": action, "reasons": list(dict.fromkeys(reasons)), "content_preview": preview}

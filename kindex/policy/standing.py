@@ -16,6 +16,7 @@ from kindex.graph.selection import Selection
 from kindex.graph.succession import holds
 from kindex.history.commit_log import log_of
 from kindex.history.tree_cache import TreeCache
+from kindex.policy.rules import rule_of
 from kindex.policy.tree_configs import TreeConfigs
 from kindex.workspace import Workspace
 from vault.git import Repository
@@ -23,8 +24,6 @@ from vault.names import fold, split_commas
 from vault.node import one_line
 from vault.schema import RULE_TYPES
 from vault.store import Store, is_inside
-
-_REASON_CHARACTERS = 300
 
 
 class Standing(NamedTuple):
@@ -108,26 +107,7 @@ def _take_rules(standing: Standing, cache: Cache, folders: tuple[str, ...], work
             message = f"The {record.type} '{record.title}' cannot be applied. {problem.message}"
             standing.faults.append(Violation("error", "unreadable-policy", message, file, problem.line, record.id))
         elif holds(record):
-            standing.rules.append(_rule(record)._replace(folders=folders, file=file))
-
-
-def _rule(record: Record) -> Rule:
-    fields = record.header()[3]
-
-    def texts(key: str) -> tuple[str, ...]:
-        value = fields.get(key, [])
-        return tuple(item for item in value if isinstance(item, str) and item) if isinstance(value, list) else ()
-
-    body = one_line(record.excerpt(0, 4 * _REASON_CHARACTERS)).removeprefix("# ")
-    # The title is often the body's first sentence.
-    reason = f"{body}.".removeprefix(f"{record.title}.")[:-1].strip()
-    # A checkpoint is there to be gone through.
-    action = str(fields.get("action") or ("verify" if record.type == "checkpoint" else "warn")).strip().lower()
-    triggers = tuple(fold(name).replace("_", "-") for name in split_commas(one_line(fields.get("trigger", ""))))
-    paths, forbid, required = map(texts, ("paths", "forbid", "require_change"))
-    return Rule(
-        record.id, record.title, one_line(reason, _REASON_CHARACTERS), action, triggers, paths, forbid, required
-    )
+            standing.rules.append(rule_of(record)._replace(folders=folders, file=file))
 
 
 def _config_faults(settings: Layers, top: str) -> list[Violation]:

@@ -25,11 +25,11 @@ def near_twins(graph: Graph, text: str) -> list[tuple[Record, float]]:
     words = _content_words(text)
     terms = [Term(word, 1.0) for word in sorted(words, key=len, reverse=True)[:_WORDS_ASKED]]
     twins = []
-    own, longest = _roots(words), _LONGEST_TWIN * terms_of(text).count(" ") + 20
+    own, longest = roots(words), _LONGEST_TWIN * terms_of(text).count(" ") + 20
     for hit in by_words(graph, terms, Selection(), limit=8, most_terms=8):
         if hit.record.length > longest:
             continue
-        other = _roots(_content_words(f"{hit.record.title}\n{hit.record.excerpt(0, _CHARACTERS_READ)}"))
+        other = roots(_content_words(f"{hit.record.title}\n{hit.record.excerpt(0, _CHARACTERS_READ)}"))
         likeness = 2 * len(own & other) / (len(own) + len(other))
         if likeness >= TWIN_LIKENESS:
             twins.append((hit.record, round(likeness, 2)))
@@ -40,7 +40,7 @@ def _content_words(text: str) -> list[str]:
     return [word for word in dict.fromkeys(plain_words(text[:_CHARACTERS_READ])) if word not in STOP_WORDS]
 
 
-def _roots(words: list[str]) -> set[str]:
+def roots(words: list[str]) -> set[str]:
     """Near enough to stems for counting what two texts share."""
     return {word.removesuffix("s")[:6] for word in words}
 

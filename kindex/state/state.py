@@ -38,6 +38,20 @@ MIGRATIONS = (
     CREATE TABLE claims(
         repository TEXT, node TEXT, agent TEXT, server INT, note TEXT, expires REAL, PRIMARY KEY(repository, node)
     );
+    CREATE TABLE finished_tasks(
+        repository TEXT, node TEXT, status TEXT, agent TEXT, at REAL, worktree TEXT, branch TEXT, path TEXT,
+        PRIMARY KEY(repository, node)
+    );
+    CREATE TABLE heard(chat TEXT, subject TEXT, at REAL, times INT, PRIMARY KEY(chat, subject));
+    CREATE TABLE waiting(number INTEGER PRIMARY KEY, chat TEXT, text TEXT, at REAL);
+    CREATE TABLE attention_switches(chat TEXT PRIMARY KEY, is_on INT);
+    CREATE TABLE attention_checks(
+        number INTEGER PRIMARY KEY, client TEXT, chat TEXT, instance TEXT, folder TEXT, text TEXT, at REAL
+    );
+    CREATE TABLE opened(project TEXT, repository TEXT, node TEXT, PRIMARY KEY(project, repository, node));
+    CREATE TABLE turns(agent TEXT, project TEXT, activity INT, PRIMARY KEY(agent, project));
+    CREATE TABLE usage(repository TEXT, node TEXT, turns INT, last REAL, PRIMARY KEY(repository, node));
+    CREATE TABLE upkeep(project TEXT PRIMARY KEY, at REAL);
     """,
 )
 

@@ -12,6 +12,10 @@ def marks(record: Record, graph: Graph | None = None) -> list[str]:
     return list(filter(None, (*own, _contradiction_mark(graph, record) if graph else "")))
 
 
+def bracketed(node_marks: list[str]) -> str:
+    return "".join(f" [{mark}]" for mark in node_marks)
+
+
 def _contradiction_mark(graph: Graph, record: Record) -> str:
     if not any(_having(cache, key) for cache in graph.totals for key in ("contradicts", "links")):
         return ""
