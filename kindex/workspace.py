@@ -16,7 +16,7 @@ from kindex.config.project import Project, find_project, project_around, shorten
 from kindex.graph.graph import Graph
 from vault import files, transaction
 from vault.errors import KinError
-from vault.git import find_repository, folders_upward, git_text
+from vault.git import find_repository, git_text
 from vault.store import Store, is_inside
 
 if TYPE_CHECKING:

@@ -11,14 +11,15 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+_OF_HOSTS = ("CLAUDE_", "CODEX_", "GEMINI_CLI", "OPENCODE_", "CURSOR_")
+
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """No test sees this machine's home folder, git config or editor."""
     for name in list(os.environ):
-        if name.startswith(("KIN_", "XDG_", "GIT_", "GITHUB_", "LINEAR_", "PRE_COMMIT")) or name in (
-            "EDITOR",
-            "VISUAL",
+        if name.startswith(
+            ("KIN_", "XDG_", "GIT_", "GITHUB_", "LINEAR_", "PRE_COMMIT", *_OF_HOSTS, "EDITOR", "VISUAL")
         ):
             monkeypatch.delenv(name)
     place = Place(tmp_path / "home")

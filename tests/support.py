@@ -51,6 +51,14 @@ class Place:
     def json(self, *arguments, **options):
         return json.loads(self.kin(*arguments, "--json", **options).out)
 
+    def hook(self, command, adapter, event="", is_sound=True, **payload):
+        """As a host runs it, in a session called 1 unless the payload says otherwise."""
+        flags = ["--for", "hook"] * (command == "prime") + ["--event", event] * bool(event)
+        given = json.dumps({"session_id": "1", "cwd": str(self.root)} | payload).encode()
+        outcome = self.kin(command, *flags, "--adapter", adapter, "--deadline-ms", "60000", stdin=given)
+        assert len(outcome.out) < 8000 and not (is_sound and outcome.err), outcome
+        return json.loads(outcome.out)
+
     def add(self, text, *flags):
         return self.json("add", text, *flags)["id"]
 

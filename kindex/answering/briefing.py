@@ -78,9 +78,7 @@ def gather(
         place = places.get(record, depth * 2)
         return place >= _CLOSEST, record.constraint_action() != "block", place, record.title
 
-    first, last = (
-        [Item(record) for record in sorted(records, key=importance)] for records in (constraints, reminders)
-    )
+    first, last = ([Item(record) for record in sorted(records, key=importance)] for records in (constraints, reminders))
     return [first, knowledge, last], beyond, grounding
 
 

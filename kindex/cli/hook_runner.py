@@ -6,6 +6,7 @@ import json
 import os
 import sys
 import time
+from itertools import pairwise
 from typing import Any, get_args
 
 from kindex import quoting
@@ -23,7 +24,8 @@ from vault.node import one_line
 from vault.schema import MAX_FILE_BYTES
 
 _LATE = "Kindex is still indexing, so this session has had no briefing. Its context tool gives one."
-_LOOK_AGAIN_SECONDS = 0.25
+# The flags and the settings may yet move the deadline.
+_LOOK_AGAIN_SECONDS = 0.02
 
 
 class _Run:
@@ -124,20 +126,20 @@ def _within_the_deadline(run: _Run) -> None:
 
     _thread.start_new_thread(work, ())
     while (left := started + run.deadline_ms / 1000 - time.monotonic()) > 0:
-        if working.acquire(timeout=min(left, _LOOK_AGAIN_SECONDS if left > 0.05 else left)):
+        if working.acquire(timeout=min(left, _LOOK_AGAIN_SECONDS)):
             return
 
 
 def _value_of(flag: str, argv: list[str]) -> str:
     words = [part for word in argv for part in (word.split("=", 1) if word.startswith(flag) else [word])]
-    return next((value for word, value in zip(words, words[1:], strict=False) if word == flag), "")
+    return next((value for word, value in pairwise(words) if word == flag), "")
 
 
 def _payload() -> Payload:
     """Empty if it is no JSON object. A host may leave the stream open after it."""
     data = b""
     while sys.stdin and not sys.stdin.isatty() and len(data) <= MAX_FILE_BYTES:
-        if not (part := sys.stdin.buffer.read1(1 << 20)):  # type: ignore[attr-defined]
+        if not (part := sys.stdin.buffer.read1(1 << 20)):  # type: ignore[union-attr]
             break
         data += part
         if part.rstrip().endswith(b"}"):

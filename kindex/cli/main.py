@@ -17,6 +17,7 @@ def main() -> int:
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
         from kindex.cli.runner import run
+        from kindex.operations.catalog import HOOKS
 
         status = run(sys.argv[1:])
         sys.stdout.flush()
@@ -25,7 +26,8 @@ def main() -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _PIPE_CLOSED
-    if _thread._count():  # A hook has answered at its deadline, and its work must not hold up the host.
+    # A hook that has answered at its deadline is still at work, which must not hold up the host.
+    if _thread._count() and sys.argv[1] in HOOKS:
         os._exit(status)
     gc.freeze()  # Or the interpreter walks every object once more on its way out.
     return status

@@ -2,15 +2,13 @@
 
 import sys
 
-from kindex import quoting
 from kindex.cli import binding, terminal
 from kindex.failures import explain
 from kindex.operations.catalog import HOOKS
-from kindex.operations.declaration import parameters_of
 
 
 def run(argv: list[str]) -> int:
-    if argv[:1] and argv[0] in HOOKS and not {"--help", "-h", "--codebook"} & set(argv):
+    if argv[:1] and argv[0] in HOOKS and not {"--help", "-h", *["--codebook"] * (argv[0] == "prime")} & set(argv):
         from kindex.cli.hook_runner import run_hook
 
         return run_hook(argv)

@@ -39,8 +39,8 @@ def _places(graph: Graph, selection: Selection) -> Iterator[tuple[Cache, int, st
     for cache in (cache for cache in graph.caches if selection.covers(cache.store)):
         condition, bindings = selection.condition(cache.store)
         named: dict[tuple[int, str], list[str]] = defaultdict(list)
-        query = f"SELECT node, key, place FROM places CROSS JOIN nodes ON node = number WHERE {condition} ORDER BY 1, position"
-        for number, key, place in cache.rows(query, *bindings):
+        query = f"SELECT node, key, place FROM places CROSS JOIN nodes ON node = number WHERE {condition}"
+        for number, key, place in cache.rows(f"{query} ORDER BY node, position", *bindings):
             named[number, key].append(place)
         yield from ((cache, number, key, places) for (number, key), places in named.items())
 

@@ -46,7 +46,11 @@ def _claude(event: Event, text: str, verdict: str) -> dict[str, Any]:
 def _gemini(event: Event, text: str, verdict: str) -> dict[str, Any]:
     if event.moment == "before tool":
         return {"decision": "deny", "reason": text} if verdict == "hold" else {}
-    return {"hookSpecificOutput": {"hookEventName": _GEMINI_NAMES[event.moment], "additionalContext": text}} if text else {}
+    return (
+        {"hookSpecificOutput": {"hookEventName": _GEMINI_NAMES[event.moment], "additionalContext": text}}
+        if text
+        else {}
+    )
 
 
 def _antigravity(event: Event, text: str, verdict: str) -> dict[str, Any]:

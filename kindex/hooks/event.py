@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
 from kindex.hooks import Adapter
@@ -31,7 +32,7 @@ class Event(NamedTuple):
     conversation: str = ""
     # Whose settings apply. By default the conversation's.
     instance: str = ""
-    payload: Payload = {}
+    payload: Payload = MappingProxyType({})
 
     def text(self, *keys: str) -> str:
         return text_under(self.payload, *keys)
@@ -68,5 +69,10 @@ def with_payload(given: Event, payload: Payload) -> Event:
     named = text_under(payload, "conversation_id", "conversationId", "session_id", "chat_id")
     conversation = (given.conversation or named or inherited)[:200]
     return Event(
-        given.adapter, moment or given.moment, name if moment else "", conversation, given.instance or conversation, payload
+        given.adapter,
+        moment or given.moment,
+        name if moment else "",
+        conversation,
+        given.instance or conversation,
+        payload,
     )

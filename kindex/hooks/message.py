@@ -63,7 +63,9 @@ def compose(sections: Sequence[Section], tokens: int, opening: str = "") -> Mess
     sections = [section for section in sections if section.entries]
     everything = [(section, len(section.entries) + section.beyond) for section in sections]
     room = min(tokens, MOST_TOKENS) - cost(quoting.as_data("")) - (cost(opening) if opening else 0)
-    whole = sum(cost(line) for it in sections for line in (f"## {it.heading}", *(entry.line for entry in it.entries[:300])))
+    whole = sum(
+        cost(line) for it in sections for line in (f"## {it.heading}", *(entry.line for entry in it.entries[:300]))
+    )
     room -= cost(_footer(everything)) if whole > room or any(section.beyond for section in sections) else 0
     chosen: list[list[str]] = [[] for _ in sections]
 

@@ -50,7 +50,7 @@ def brief(conversation: Conversation, topic: str, tokens: int, *, for_an_agent: 
     workspace.mention_withheld_rules()
     if not topic.strip():
         knowledge = [*map(Item, _most_used(workspace)), *knowledge]
-        constraints.sort(key=lambda item: item.record not in of_branch)
+        constraints.sort(key=lambda item: (item.record.constraint_action() != "block", item.record not in of_branch))
     told: set[Record] = set()
 
     def section(heading: str, items: list[Item], most: int) -> Section:

@@ -12,7 +12,6 @@ from kindex.search.hints import hints
 from kindex.workspace import Workspace
 
 
-
 def with_a_prompt(conversation: Conversation, prompt: str, force_attention: bool) -> str:
     event = conversation.event
     # Antigravity runs this before every call to the model, each time with the same prompt.
@@ -26,7 +25,11 @@ def with_a_prompt(conversation: Conversation, prompt: str, force_attention: bool
     ]
     message = compose(sections, SHORT_TOKENS)
     conversation.take_back(
-        subject for it in sections for entry in it.entries if entry not in message.included for subject in entry.subjects
+        subject
+        for it in sections
+        for entry in it.entries
+        if entry not in message.included
+        for subject in entry.subjects
     )
     return "\n".join(filter(None, [briefing, *([] if briefing else conversation.collect()), message.text]))
 

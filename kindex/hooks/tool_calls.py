@@ -1,9 +1,6 @@
 """What an agent is told around a tool call: the rules and decisions that govern it, each once."""
 
-import os
-
 from kindex.answering.briefing import Item
-from kindex.cache.cache import Record
 from kindex.hooks.calls import plan_of
 from kindex.hooks.conversation import Conversation
 from kindex.hooks.dialects import LISTEN_BEFORE_TOOLS, Answer, telling

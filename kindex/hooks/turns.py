@@ -25,5 +25,7 @@ def _cited(workspace: Workspace, reply: str) -> list[Record]:
     from kindex.search.likeness import mentioned
 
     graph = workspace.graph
-    by_id = [record for node_id in set(re.findall(rf"\b{RANDOM_ID}\b", reply)) for record in graph.called(node_id, BY_ID)]
+    by_id = [
+        record for node_id in set(re.findall(rf"\b{RANDOM_ID}\b", reply)) for record in graph.called(node_id, BY_ID)
+    ]
     return by_id + [it for it in mentioned(graph, reply, Selection(project=workspace.project.key)) if " " in it.title]

@@ -51,7 +51,10 @@ def agent_config_show(workspace: Workspace, *, client: Client = None, instance: 
         "allowed_keys": _TUNABLE,
         "effective": {key: conversation.setting(key) for key in _TUNABLE},
         "overrides": {
-            key: scope for scope, section in sections for key in _TUNABLE if ".".join((*section, key)) in workspace.config.values
+            key: scope
+            for scope, section in sections
+            for key in _TUNABLE
+            if ".".join((*section, key)) in workspace.config.values
         },
     }
 

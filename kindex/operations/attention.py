@@ -139,7 +139,9 @@ def attention_check(
     found = attention.look(conversation, text)
     return {
         "status": "checked",
-        "raised": [{"id": it.id, "title": it.title, "confidence": round(sure, 2), "reason": why} for it, sure, why in found],
+        "raised": [
+            {"id": it.id, "title": it.title, "confidence": round(sure, 2), "reason": why} for it, sure, why in found
+        ],
         "text": attention.worded(attention.entries_for(conversation, found)),
     }
 
@@ -190,10 +192,9 @@ class Estimate(TypedDict):
 
 
 def _render_estimate(it: Estimate, _: ShowPath) -> str:
-    return (
-        f"{counted(it['messages'], 'prompt')} make up to {counted(it['estimated_llm_checks'], 'check')} by {it['model']}: "
-        f"{dollars(it['per_check_estimate']['amount'])} each, and {dollars(it['window_estimate'])} in all, before any cap."
-    )
+    checks = f"{counted(it['estimated_llm_checks'], 'check')} by {it['model']}"
+    costs = f"{dollars(it['per_check_estimate']['amount'])} each, and {dollars(it['window_estimate'])} in all"
+    return f"{counted(it['messages'], 'prompt')} make up to {checks}: at most {costs}."
 
 
 @operation(_render_estimate)
@@ -216,7 +217,11 @@ def attention_estimate(
     }
 
 
-@operation(lambda ids, _: f"Reinforced {counted(len(ids), 'node')}. {' '.join(ids)}".strip(), "adds", locked=False)
+def _render_reinforced(ids: list[str], _: ShowPath) -> str:
+    return f"Reinforced {counted(len(ids), 'node')}. {' '.join(ids)}".strip()
+
+
+@operation(_render_reinforced, "adds", locked=False)
 def attention_reinforce(
     workspace: Workspace,
     *,

@@ -1,15 +1,13 @@
 """kin check."""
 
 import os
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Annotated, TypedDict
 
-from kindex.cache.cache import Record
 from kindex.operations.common import counted
 from kindex.operations.declaration import Param, ShowPath, operation
 from kindex.operations.why import Governing, governing, located, mention_other_constraints, render_governing
-from kindex.policy.governing import Finding, blocks, findings_by_project, reasons_of
+from kindex.policy.governing import blocks, findings_by_project, reasons_of
 from kindex.policy.plans import Edit, Plan
 from kindex.workspace import Workspace
 from vault.errors import KinError, UsageError
@@ -58,4 +56,8 @@ def check(
 
 def _names_in(workspace: Workspace, path: str) -> list[str]:
     """A comma parts several, unless it is in a file's name."""
-    return [path] if os.path.exists(located(workspace, path)) else [name.strip() for name in path.split(",") if name.strip()]
+    return (
+        [path]
+        if os.path.exists(located(workspace, path))
+        else [name.strip() for name in path.split(",") if name.strip()]
+    )

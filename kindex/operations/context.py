@@ -1,6 +1,6 @@
 """kin context."""
 
-from typing import Annotated, Literal, NamedTuple, TypedDict
+from typing import Annotated, Literal, TypedDict
 
 from kindex import quoting
 from kindex.answering.briefing import TIERS, Item, Level, detail_of, gather, rules_in_force, title_line
@@ -17,12 +17,9 @@ from kindex.operations.common import (
     narrow_to_trusted,
 )
 from kindex.operations.declaration import Param, ShowPath, operation
-from kindex.retrieval.retrieve import retrieve
-from kindex.search.budget import shortened, tokens_in
-from kindex.search.grounding import CAVEATS, Verdict
-from kindex.trust.marks import marks, validity_mark
+from kindex.search.budget import tokens_in
+from kindex.search.grounding import Verdict
 from kindex.workspace import Workspace
-from vault.schema import NODE_TYPES, OPERATIONAL_TYPES
 
 _SECTIONS = ("Constraints", "Knowledge", "Directives, checkpoints and watches")
 # Constraints come first, but leave this share of the budget for what the topic asked.
@@ -141,5 +138,3 @@ def _fill(graph: Graph, sections: list[list[Item]], level: Level, budget: int) -
         line for heading, lines in zip(headings, chosen, strict=True) if lines for line in (heading, *lines.values())
     ]
     return list(filter(None, text)), [item.record for lines in chosen for item in lines]
-
-

@@ -9,12 +9,12 @@ from kindex.operations.common import (
     Limit,
     Summary,
     TrustedOnly,
-    bracketed,
     narrow_to_trusted,
     summarise,
 )
 from kindex.operations.declaration import Param, ShowPath, operation
 from kindex.trust.facts import Direction, Fact, Facts
+from kindex.trust.marks import bracketed
 from kindex.trust.reasons import numbers_of
 from kindex.workspace import Workspace
 from vault.dates import utc_stamp

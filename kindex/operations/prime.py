@@ -3,14 +3,14 @@
 from typing import TYPE_CHECKING, Annotated, Literal, TypedDict, final
 
 from kindex.graph.selection import Selection
-from kindex.operations.common import counted
 from kindex.hooks.conversation import Conversation
 from kindex.hooks.event import Event
 from kindex.hooks.message import MOST_TOKENS
 from kindex.hooks.priming import brief
-from kindex.state import usage
+from kindex.operations.common import counted
 from kindex.operations.declaration import Param, ShowPath, operation
 from kindex.search.budget import tokens_in
+from kindex.state import usage
 from kindex.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -46,7 +46,9 @@ def prime(
     event: Event = Event(),
     topic: Annotated[str, Param("What the work is about. Without it, the latest decisions and notes.")] = "",
     tokens: Annotated[int, Param("The budget: 750, or for a hook hooks.prime_tokens. At most 1,900.", minimum=1)] = 0,
-    reader: Annotated[Literal["hook", "stdout"], Param("hook reads a host's payload, and answers in its format.", flag="for")] = "stdout",
+    reader: Annotated[
+        Literal["hook", "stdout"], Param("hook reads a host's payload, and answers in its format.", flag="for")
+    ] = "stdout",
     codebook: Annotated[bool, Param("In place of a briefing, choose anew the titles that `ask` sends along.")] = False,
 ) -> "Context | Rebuilt":
     """Get the briefing for the start of a session, or rebuild the codebook. Neither calls a model.

@@ -1,5 +1,7 @@
 """kin show."""
 
+import contextlib
+import os
 from typing import Any, TypedDict
 
 from kindex.cache.cache import Record
@@ -7,6 +9,8 @@ from kindex.graph.links import Link, around
 from kindex.operations.common import At, NodeName, Summary, go_back_to, headline, status_in_a_word, summarise
 from kindex.operations.declaration import ShowPath, operation
 from kindex.operations.finding import find
+from kindex.sqlite import UNWRITABLE
+from kindex.state import usage
 from kindex.trust.reasons import Reason, reasons
 from kindex.workspace import Workspace
 from vault.dates import utc_stamp
@@ -61,6 +65,8 @@ class Shown(Summary):
     created_at: str
     updated_at: str
     last_accessed: str
+    # In how many of their turns agents have used it.
+    uses: int
     extra: dict[str, Any]
     edges_out: list[ShownEdge]
     edges_in: list[ShownEdge]
@@ -137,6 +143,7 @@ def show(workspace: Workspace, node_id: NodeName, *, at: At = "") -> Shown:
     verified, invalidated, referent = (mapping_in(node.fields, key) for key in ("verified", "invalidated", "referent"))
     modified = utc_stamp(record.modified)
     untrusted_because = reasons(workspace.graph, record)
+    use = _use_of(workspace, record)
     return {
         **summarise(record),
         "status": record.status,
@@ -163,13 +170,23 @@ def show(workspace: Workspace, node_id: NodeName, *, at: At = "") -> Shown:
         "untrusted_because": untrusted_because,
         "created_at": node.created or modified,
         "updated_at": modified,
-        "last_accessed": modified,
+        "last_accessed": max(modified, utc_stamp(use.last)) if use else modified,
+        "uses": use.turns if use else 0,
         "extra": _extra(node, outgoing, incoming),
         "edges_out": _edges(outgoing),
         "edges_in": _edges(incoming),
         "unresolved_links": [link.edge.target for link in outgoing + incoming if not link.named],
         "problems": [f"line {problem.line}: {problem.message}" for problem in node.problems],
     }
+
+
+def _use_of(workspace: Workspace, record: Record) -> usage.Use | None:
+    """An agent that opens a node has used it, which counts when its turn ends."""
+    key = (workspace.repository_key(record.store), record.id)
+    if workspace.shelf:
+        with contextlib.suppress(*UNWRITABLE):
+            usage.note_opened(workspace.state, workspace.project.key, key)
+    return usage.use_of(workspace.state, key) if os.path.exists(workspace.data_path("state.db")) else None
 
 
 def _referent(record: Record, referent: Header) -> Header | None:

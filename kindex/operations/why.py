@@ -6,7 +6,7 @@ from collections import defaultdict
 from typing import Annotated
 
 from kindex.cache.cache import Record
-from kindex.graph.places import count_without_paths, naming_file
+from kindex.graph.places import count_without_paths
 from kindex.graph.selection import Selection
 from kindex.graph.succession import in_force
 from kindex.operations.common import Limit, Summary, headline, summarise

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from git_hooks.rules import Rule
@@ -82,7 +83,7 @@ def bearings(record: Record, rule: Rule, run: Run) -> Iterator[Bearing]:
                 yield Bearing(f"it names `{quoted}`", is_title)
     for text in (record.title, *(trigger for trigger in rule.triggers if trigger not in rule.events)):
         words = telling_words(" ".join(plain_words(text)))
-        pairs = (pair for pair in zip(words, words[1:], strict=False) if len(roots(list(pair)) & run.roots) == 2)
+        pairs = (pair for pair in pairwise(words) if len(roots(list(pair)) & run.roots) == 2)
         if pair := next(pairs, None):
             yield Bearing(f"it speaks of '{' '.join(pair)}'", False)
         elif run.telling_program in words:

@@ -76,7 +76,9 @@ def reasons_of(findings: list[Finding]) -> list[str]:
         del demands["forbid"]
     surest = [finding for finding in findings if finding.kind != "mentions"] or findings
     reasons = list(dict.fromkeys(finding.reason for finding in surest))[:3]
-    return reasons + [f"{words} {', '.join(texts_in(fields[key]))}" for key, words in demands.items() if fields.get(key)]
+    return reasons + [
+        f"{words} {', '.join(texts_in(fields[key]))}" for key, words in demands.items() if fields.get(key)
+    ]
 
 
 def _findings(workspace: Workspace, plan: Plan) -> dict[Record, list[Finding]]:
@@ -107,8 +109,14 @@ def _of_edits(workspace: Workspace, selection: Selection, edits: Sequence[Edit])
         if edit.new.strip() and not is_in_kin_folder(path):
             # A folder stands for some file in it, and the top for any.
             paths = [] if edit.file == top else [path + "/_" * os.path.isdir(edit.file)]
-            rules = [(record, rule) for record, rule in _forbidding(workspace, selection) if not paths or rule.governed(paths)]
-            yield from _forbidden(rules, edit.added_lines() if rules else [], f"the new text of {path}" if paths else "the text")
+            rules = [
+                (record, rule)
+                for record, rule in _forbidding(workspace, selection)
+                if not paths or rule.governed(paths)
+            ]
+            yield from _forbidden(
+                rules, edit.added_lines() if rules else [], f"the new text of {path}" if paths else "the text"
+            )
 
 
 def _forbidding(workspace: Workspace, selection: Selection) -> list[tuple[Record, Rule]]:
@@ -152,7 +160,9 @@ def _of_command(workspace: Workspace, selection: Selection, plan: Plan) -> Itera
         if word.strip("./") and word[0] != "-" and " " not in word and step.words[0] != "kin"
         if "/" in word or os.path.lexists(os.path.join(step.folder, word))
     )
-    yield from _of_edits(workspace, selection, [*written, *(edit for edit in dict.fromkeys(named) if edit.file != workspace.project.top)])
+    yield from _of_edits(
+        workspace, selection, [*written, *(edit for edit in dict.fromkeys(named) if edit.file != workspace.project.top)]
+    )
     everywhere = [(record, rule) for record, rule in _forbidding(workspace, selection) if not rule.paths]
     yield from _forbidden(everywhere, [line for run in runs for line in run.text.encode().splitlines()], "the command")
     # Decisions are many, so only those are read that have a trigger or speak of one of the programs.

@@ -25,5 +25,3 @@ def rule_of(record: Record) -> Rule:
     return Rule(
         record.id, record.title, one_line(reason, _REASON_CHARACTERS), action, triggers, paths, forbid, required
     )
-
-

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from git_hooks.rules import Rule
 from git_hooks.violations import Violation
 from git_hooks.work_policy import WorkPolicy
-from kindex.cache.cache import Cache, Record
+from kindex.cache.cache import Cache
 from kindex.config.config import inherited_stores, read_from_disk
 from kindex.config.inheritance import Chain
 from kindex.config.layers import Layers
@@ -20,8 +20,6 @@ from kindex.policy.rules import rule_of
 from kindex.policy.tree_configs import TreeConfigs
 from kindex.workspace import Workspace
 from vault.git import Repository
-from vault.names import fold, split_commas
-from vault.node import one_line
 from vault.schema import RULE_TYPES
 from vault.store import Store, is_inside
 

@@ -16,7 +16,7 @@ _MACHINE_LINE = re.compile(
     r"|[\w.]*(?:[Ee]rror|Exception|[Ww]arning|fatal|panic)(?:\[\w+\])?:|[^\s:]+:\d+:"
 )
 _QUOTED = r"`[^`\n]+`|\"[^\"\n]+\"|\[\[[^\[\]\n]+\]\]|(?<!\w)'[^\n']+'(?!\w)"
-_QUOTATION_MARKS = str.maketrans(dict.fromkeys("“”„«»「」『』《》", '"') | dict.fromkeys("‘’", "'"))  # noqa: RUF001
+_QUOTATION_MARKS = str.maketrans(dict.fromkeys("“”„«»「」『』《》", '"') | dict.fromkeys("‘’", "'"))
 
 
 def own_text(prompt: str) -> str:
@@ -67,6 +67,6 @@ def sentences_in(text: str) -> list[str]:
     """Without addresses and long quotations."""
     text = re.sub(_QUOTED, lambda found: found[0] if found[0].count(" ") < _LONGEST_QUOTE else " ", text)
     text = re.sub(r"https?://\S+", " ", text)
-    for stop in (". ", "? ", "! ", "。", "？", "！"):  # noqa: RUF001
+    for stop in (". ", "? ", "! ", "。", "？", "！"):
         text = text.replace(stop, "\n")
     return text.splitlines()

@@ -21,7 +21,9 @@ def mark(state: State, chat: str, subjects: Iterable[str], cooldown: float) -> s
 
 
 def times_marked(state: State, chat: str, subject: str) -> int:
-    return sum(times for (times,) in state.rows("SELECT times FROM heard WHERE chat = ? AND subject = ?", chat, subject))
+    return sum(
+        times for (times,) in state.rows("SELECT times FROM heard WHERE chat = ? AND subject = ?", chat, subject)
+    )
 
 
 def marked_since(state: State, chat: str, since: float) -> set[str]:

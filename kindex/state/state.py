@@ -42,6 +42,19 @@ MIGRATIONS = (
         repository TEXT, node TEXT, status TEXT, agent TEXT, at REAL, worktree TEXT, branch TEXT, path TEXT,
         PRIMARY KEY(repository, node)
     );
+    CREATE TABLE conversations(
+        id TEXT PRIMARY KEY, repository TEXT, name TEXT, task_id TEXT, focus TEXT, created_by TEXT, created REAL,
+        ttl_minutes INT, expires REAL, ended INT, summary TEXT
+    );
+    CREATE TABLE readers(
+        conversation TEXT, agent TEXT COLLATE NOCASE, server INT, joined REAL, last_read INT,
+        PRIMARY KEY(conversation, agent)
+    );
+    CREATE TABLE messages(
+        conversation TEXT, kind TEXT, id INT, sender TEXT, target TEXT, text TEXT, at REAL,
+        PRIMARY KEY(conversation, kind, id)
+    );
+    CREATE TABLE attachments(conversation TEXT, node TEXT, title TEXT, repository TEXT, UNIQUE(conversation, node));
     CREATE TABLE heard(chat TEXT, subject TEXT, at REAL, times INT, PRIMARY KEY(chat, subject));
     CREATE TABLE waiting(number INTEGER PRIMARY KEY, chat TEXT, text TEXT, at REAL);
     CREATE TABLE attention_switches(chat TEXT PRIMARY KEY, is_on INT);

@@ -25,8 +25,8 @@ def end_turn(state: State, project: str, agent: str, cited: Iterable[NodeKey]) -
         used = {*cited, *state.rows("DELETE FROM opened WHERE project = ? RETURNING repository, node", project)}
         used |= set(
             state.rows(
-                "SELECT repository, node FROM activity WHERE actor = ?1 AND repository IN ('', ?2) AND type != 'session'"
-                " AND number > coalesce((SELECT activity FROM turns WHERE agent = ?1 AND project = ?2), 1e18)",
+                "SELECT repository, node FROM activity WHERE actor = ?1 AND repository IN ('', ?2)"
+                " AND type != 'session' AND number > (SELECT activity FROM turns WHERE agent = ?1 AND project = ?2)",
                 *(agent, project),
             )
         )

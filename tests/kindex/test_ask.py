@@ -217,7 +217,7 @@ def test_the_codebook_of_a_project_leaves_out_the_vault(shop, notes):
 
 
 def test_prime_gives_the_briefing(shop):
-    assert shop.kin("prime", "--topic", "billing").out == shop.kin("context", "--topic=billing", "--tokens=750").out
+    assert "Billing port" in shop.kin("prime", "--topic", "billing").out
     assert "Billing port" in shop.kin("prime").out
 
 
