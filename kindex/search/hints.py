@@ -1,22 +1,91 @@
-"""The few nodes that a prompt is clearly about."""
+"""The few nodes that a prompt is clearly about. A wrong hint costs more than a missing one."""
+
+from collections.abc import Iterator
+from itertools import chain
 
 from kindex.cache.cache import Record
 from kindex.cache.keys import plain_words
 from kindex.graph.graph import Graph
 from kindex.graph.selection import Selection
+from kindex.search import hints_named
+from kindex.search.hints_evidence import Match, Weighing
 from kindex.search.hints_prompt import own_text, sentences_in
-from kindex.search.likeness import telling_words
-from kindex.search.query import query_terms
-from kindex.search.ranking import by_words
+from kindex.search.hints_words import Wording
+
+MOST_HINTS = 3
+# What a match loses if another node in its store matches as well.
+_RIVALRY = 0.15
+# A further hint must be this strong. If it rests on the same words, it must also be nearly as strong as the first.
+_FURTHER, _NEARLY = 1.25, 0.9
+_BYTES_TO_TELL_A_LANGUAGE = 1500
 
 
 def hints(graph: Graph, prompt: str, selection: Selection) -> list[Record]:
-    """At most three, the best first, and usually none."""
-    text = " ".join(sentences_in(own_text(prompt)))
-    found: dict[str, Record] = {}
-    for hit in by_words(graph, list(query_terms(text))[:60], selection, 3, 12):
-        title = set(telling_words(" ".join(plain_words(hit.record.title))))
-        shared = title.intersection(plain_words(text))
-        if len(shared) >= max(2, len(title) * 0.6) and hit.coverage >= 0.6:
-            found.setdefault(hit.record.title, hit.record)
-    return list(found.values())
+    """At most three, the best first, and usually none. Nodes with one title take one place."""
+    text = own_text(prompt)
+    if not text or not graph.totals:
+        return []
+    wording = Wording(graph, sentences_in(text))
+    named = [
+        *hints_named.by_id(graph, text, selection),
+        *(_in_its_language(it, wording) for it in hints_named.by_quoted_name(graph, text, wording, selection)),
+    ]
+    by_title: dict[str, Record] = {}
+    triggered = hints_named.by_trigger(graph, text, selection)
+    for record in chain(named, triggered, _by_words(graph, wording, selection, named)):
+        by_title.setdefault(_plain(record.title), record)
+        if len(by_title) == MOST_HINTS:
+            break
+    return list(by_title.values())
+
+
+def _by_words(graph: Graph, wording: Wording, selection: Selection, named: list[Record]) -> Iterator[Record]:
+    matches = [
+        match
+        for cache in graph.totals
+        if selection.covers(cache.store)
+        for match in Weighing(cache, wording).matches(selection)
+    ]
+    matches.sort(key=lambda match: (-round(match.strength, 6), not match.record.store.shared, match.record.path))
+    # Words that have named a node are spent.
+    spent = {word for record in named for word in plain_words(record.title)}
+    # Copies and translations go by one name.
+    by_name: dict[str, list[Match]] = {}
+    for match in matches:
+        if not match.shared <= spent:
+            by_name.setdefault(_plain(match.name), []).append(match)
+    leaders = [copies[0] for copies in by_name.values()]
+    shown: list[Match] = []
+    for match in leaders:
+        stronger = [it for it in leaders if it.strength > match.strength and _are_rivals(it, match)]
+        if any(match.strength < _NEARLY * it.strength for it in stronger):
+            continue
+        if _against_rivals(match, leaders) >= (_FURTHER if shown or named else 1):
+            shown.append(match)
+            alike = [it.record for it in by_name[_plain(match.name)] if it.strength >= _NEARLY * match.strength]
+            yield _in_its_language(alike, wording)
+
+
+def _are_rivals(one: Match, other: Match) -> bool:
+    return one is not other and not one.shared.isdisjoint(other.shared)
+
+
+def _against_rivals(match: Match, matches: list[Match]) -> float:
+    rivals = (it for it in matches if it.record.cache is match.record.cache and _are_rivals(it, match))
+    return match.strength - _RIVALRY * max((it.strength for it in rivals), default=0)
+
+
+def _in_its_language(copies: list[Record], wording: Wording) -> Record:
+    """Of nodes that go by one name: the repository's, and then the one whose text is most like the prompt's."""
+    if len(copies) == 1:
+        return copies[0]
+    typed = set(wording.typed)
+
+    def fit(record: Record) -> tuple[bool, int]:
+        return record.store.shared, len(typed.intersection(plain_words(record.excerpt(0, _BYTES_TO_TELL_A_LANGUAGE))))
+
+    return max(copies, key=fit)
+
+
+def _plain(name: str) -> str:
+    return " ".join(plain_words(name)) or name
