@@ -1,7 +1,7 @@
 """The few nodes that a prompt is clearly about. A wrong hint costs more than a missing one."""
 
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 
 from kindex.cache.cache import Record
 from kindex.cache.keys import plain_words
@@ -15,8 +15,10 @@ from kindex.search.hints_words import Wording
 MOST_HINTS = 3
 # What a match loses if another node in its store matches as well.
 _RIVALRY = 0.15
-# A further hint must be this strong. If it rests on the same words, it must also be nearly as strong as the first.
-_FURTHER, _NEARLY = 1.25, 0.9
+# A further hint must be this strong, by itself and beside the first.
+_FURTHER, _SHARE_OF_THE_FIRST = 1.25, 0.6
+# A match gives way to a stronger one that rests on the same words, unless it is nearly as strong.
+_NEARLY = 0.9
 _BYTES_TO_TELL_A_LANGUAGE = 1500
 
 
@@ -26,10 +28,7 @@ def hints(graph: Graph, prompt: str, selection: Selection) -> list[Record]:
     if not text or not graph.totals:
         return []
     wording = Wording(graph, sentences_in(text))
-    named = [
-        *hints_named.by_id(graph, text, selection),
-        *(_in_its_language(it, wording) for it in hints_named.by_quoted_name(graph, text, wording, selection)),
-    ]
+    named = _named(graph, text, wording, selection)
     by_title: dict[str, Record] = {}
     triggered = hints_named.by_trigger(graph, text, selection)
     for record in chain(named, triggered, _by_words(graph, wording, selection, named)):
@@ -37,6 +36,13 @@ def hints(graph: Graph, prompt: str, selection: Selection) -> list[Record]:
         if len(by_title) == MOST_HINTS:
             break
     return list(by_title.values())
+
+
+def _named(graph: Graph, text: str, wording: Wording, selection: Selection) -> list[Record]:
+    """Text that quotes more names than there are places is a list or a pasted page, and is about none of them."""
+    quoted = list(islice(hints_named.by_quoted_name(graph, text, wording, selection), MOST_HINTS + 1))
+    chosen = [_in_its_language(copies, wording) for copies in quoted if len(quoted) <= MOST_HINTS]
+    return [*hints_named.by_id(graph, text, selection), *chosen]
 
 
 def _by_words(graph: Graph, wording: Wording, selection: Selection, named: list[Record]) -> Iterator[Record]:
@@ -55,13 +61,13 @@ def _by_words(graph: Graph, wording: Wording, selection: Selection, named: list[
         if not match.shared <= spent:
             by_name.setdefault(_plain(match.name), []).append(match)
     leaders = [copies[0] for copies in by_name.values()]
-    shown: list[Match] = []
+    needed = _FURTHER if named else 1
     for match in leaders:
         stronger = [it for it in leaders if it.strength > match.strength and _are_rivals(it, match)]
         if any(match.strength < _NEARLY * it.strength for it in stronger):
             continue
-        if _against_rivals(match, leaders) >= (_FURTHER if shown or named else 1):
-            shown.append(match)
+        if _against_rivals(match, leaders) >= needed:
+            needed = max(needed, _FURTHER, _SHARE_OF_THE_FIRST * match.strength)
             alike = [it.record for it in by_name[_plain(match.name)] if it.strength >= _NEARLY * match.strength]
             yield _in_its_language(alike, wording)
 

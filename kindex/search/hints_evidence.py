@@ -26,9 +26,9 @@ _LONG_BODY = 1500
 # prompt that the node has.
 _COVERED, _EXPLAINED, _EXPLAINED_IN_ALL = 0.4, 0.4, 0.3
 # A proper name that the node lacks, such as another product's, says that the prompt is about something else.
-_STRANGE_NAME = 0.75
-# One shared word, and that in another form.
-_LONE_RELATIVE = 0.75
+_STRANGE_NAME, _SHARE_OF_A_SETTING = 0.7, 0.02
+# One shared word says less if it is in another form, and more if it is the whole name and few other nodes have it.
+_LONE_RELATIVE, _LONE_NAME, _HOLDERS_OF_A_UNIQUE_WORD = 0.75, 1.2, 10
 # No word of a name counts for more, or the rarest would be all of it.
 _HEAVIEST_IN_A_NAME = 5.5
 _UNSPACED_CHARACTER = 2.5
@@ -55,7 +55,13 @@ class Weighing:
             word: wording.rarity(cache, word) * (_STRADDLING if is_pair(word) and word not in self._held else 1)
             for word in wording.words
         }
-        self._needed = _NEEDED + _NEEDED_PER_GROWTH * math.log(max(1, cache.totals()[0] / _SMALL_STORE))
+        nodes = cache.totals()[0]
+        self._needed = _NEEDED + _NEEDED_PER_GROWTH * math.log(max(1, nodes / _SMALL_STORE))
+        # A name that is all over the store is its setting, which one node need not mention.
+        self._rare_names = {
+            word for word in wording.words
+            if word in wording.proper_names and wording.holders(cache, word) <= max(2, nodes * _SHARE_OF_A_SETTING)
+        }  # fmt: skip
 
     def matches(self, selection: Selection) -> Iterator[Match]:
         """Of each candidate, its best name's."""
@@ -66,6 +72,8 @@ class Weighing:
         for record in records:
             places = dict(zip(self._held, positions[record.number], strict=True))
             presence = {word: _presence(columns, record.length) for word, columns in places.items()}
+            # A note in `Rust/` need not say so.
+            presence |= dict.fromkeys(self._wording.words.keys() & plain_words(record.path.rpartition("/")[0]), 1.0)
             found = [
                 Match(record, name, frozenset(at.values()), self._evidence(name, at, presence) / self._needed)
                 for name, at in _names_with_words(record, places)
@@ -91,14 +99,17 @@ class Weighing:
         wording, weights, shared = self._wording, self._weights, set(at.values())
         in_a_row = {(word, at.get(place + 1)) for place, word in at.items() if not is_pair(word)} & wording.neighbours
         evidence = (
-            sum(weights[word] * (1 if word in shared else _BODY_SHARE * part) for word, part in presence.items())
+            sum(weights[word] for word in sorted(shared))
             + _IN_A_ROW * len(in_a_row)
             + _SHARED_PROPER_NAME * len(shared & wording.proper_names)
         )
-        if len(shared) == 1 and not is_pair(*shared) and shared.isdisjoint(plain_words(name)):
-            evidence *= _LONE_RELATIVE
+        # The body only corroborates: at most it doubles what the name gives.
+        in_body = sum(weights[word] * part for word, part in presence.items() if word not in shared)
+        evidence += min(evidence, _BODY_SHARE * in_body)
+        if len(shared) == 1:
+            evidence *= self._as_a_lone_word(*shared, name)
         near = self._sentence_with(shared)
-        strange = sum(word in wording.proper_names and not presence.get(word) for word in near)
+        strange = sum(word in self._rare_names and not presence.get(word) for word in near)
         return float(
             evidence
             * self._covered(name, at) ** _COVERED
@@ -106,6 +117,13 @@ class Weighing:
             * self._explained(list(weights), presence) ** _EXPLAINED_IN_ALL
             * _STRANGE_NAME**strange
         )
+
+    def _as_a_lone_word(self, word: str, name: str) -> float:
+        own = [it for it in plain_words(name) if it == word or not it.isdigit()]
+        if word not in own:
+            return 1 if is_pair(word) else _LONE_RELATIVE
+        is_unique = self._wording.holders(self._cache, word) <= _HOLDERS_OF_A_UNIQUE_WORD
+        return _LONE_NAME if is_unique and own == [word] else 1
 
     def _sentence_with(self, shared: set[str]) -> list[str]:
         """The words of the sentence that has the most of these."""

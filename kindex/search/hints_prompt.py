@@ -13,6 +13,7 @@ _LONGEST_LINE_START = 200
 # More words than this between quotation marks are someone else's.
 _LONGEST_QUOTE = 6
 
+_COMMENTS = (("<!--", "-->"), ("%%", "%%"))
 _FENCES = ("```", "~~~")
 _OPENS_OUTPUT = ("$ ", "diff --", "@@ ", ">>> ")
 _OPENS_A_PASTED_LINE = (">", "|", "{", "}", "+++ ", "--- ", 'File "', "Traceback (", "npm ERR", "npm error", "thread '")
@@ -29,7 +30,7 @@ _PLAIN_MARKS = str.maketrans(dict.fromkeys("“”„«»「」『』《》", '"
 
 def own_text(prompt: str) -> str:
     """Without code, block quotes, logs, stack traces and tagged blocks, and with plain quotation marks."""
-    lines = _unfenced(_untagged(prompt).splitlines())
+    lines = _unfenced(_untagged(_uncommented(prompt)).splitlines())
     if len(lines) > _MOST_LINES:
         lines = lines[: _MOST_LINES // 2] + lines[-_MOST_LINES // 2 :]
     kept, is_output = [], False
@@ -45,6 +46,16 @@ def own_text(prompt: str) -> str:
         text = f"{text[: _MOST_CHARACTERS // 2]}\n{text[-_MOST_CHARACTERS // 2 :]}"
     # JSON can carry half of a surrogate pair, which UTF-8 cannot.
     return text.encode(errors="replace").decode().translate(_PLAIN_MARKS)
+
+
+def _uncommented(text: str) -> str:
+    for opening, closing in _COMMENTS:
+        kept, start = [], 0
+        while (first := text.find(opening, start)) >= 0 and (last := text.find(closing, first + len(opening))) >= 0:
+            kept.append(text[start:first])
+            start = last + len(closing)
+        text = " ".join([*kept, text[start:]])
+    return text
 
 
 def _untagged(text: str) -> str:

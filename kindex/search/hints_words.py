@@ -20,7 +20,7 @@ _IMAGINED_NODES = 1000
 # Counting stops here, and the word is taken to be in this share of the nodes.
 MANY_HOLDERS, _SHARE_OF_MANY = 1500, 0.4
 # The stemmer knows only English. Elsewhere, words are of one family if they differ only in so many last letters.
-_LONGEST_ENDING, _SHORTEST_ROOT = 3, 5
+_LONGEST_ENDING, _SHORTEST_ROOT = 2, 5
 # Pairs of characters overlap, and a word has more of them in kana or Thai than in ideographs or Hangul.
 _PAIR_OF_LETTERS, _PAIR_OF_SYLLABLES = 0.3, 0.6
 _FIRST_IDEOGRAPH = "\u3400"
