@@ -15,8 +15,8 @@ from kindex.search.hints_words import Wording
 MOST_HINTS = 3
 # What a match loses if another node in its store matches as well.
 _RIVALRY = 0.15
-# A further hint must be this strong, by itself and beside the first.
-_FURTHER, _SHARE_OF_THE_FIRST = 1.25, 0.6
+# A further hint must be this strong, by itself and beside the first unless it is beyond doubt.
+_FURTHER, _SHARE_OF_THE_FIRST, _BEYOND_DOUBT = 1.25, 0.6, 1.75
 # A match gives way to a stronger one that rests on the same words, unless it is nearly as strong.
 _NEARLY = 0.9
 _BYTES_TO_TELL_A_LANGUAGE = 1500
@@ -67,7 +67,7 @@ def _by_words(graph: Graph, wording: Wording, selection: Selection, named: list[
         if any(match.strength < _NEARLY * it.strength for it in stronger):
             continue
         if _against_rivals(match, leaders) >= needed:
-            needed = max(needed, _FURTHER, _SHARE_OF_THE_FIRST * match.strength)
+            needed = max(needed, _FURTHER, min(_BEYOND_DOUBT, _SHARE_OF_THE_FIRST * match.strength))
             alike = [it.record for it in by_name[_plain(match.name)] if it.strength >= _NEARLY * match.strength]
             yield _in_its_language(alike, wording)
 

@@ -11,22 +11,24 @@ from kindex.cache.keys import plain_words
 from kindex.graph.selection import Selection
 from kindex.search.hints_words import MANY_HOLDERS, Wording, is_hiragana, is_pair
 
-_CANDIDATES = 12
+_CANDIDATES = 10
 _MOST_ALIASES = 12
 _LONGEST_NAME = 300
 
 # Evidence is in units of rarity. Among more nodes there are more chance matches, so more of it is needed.
-_NEEDED, _SMALL_STORE, _NEEDED_PER_GROWTH = 4.2, 30, 0.6
+_NEEDED, _SMALL_STORE, _NEEDED_PER_GROWTH = 4.0, 100, 0.86
+# With less than this share of what is needed, a node is not even a rival.
+_HOPELESS = 0.5
 _IN_A_ROW = 1.5
 _SHARED_PROPER_NAME = 1.0
-_BODY_SHARE = 0.4
+_BODY_SHARE = 0.45
 # In a body of this many terms, a word that stands there once counts half.
 _LONG_BODY = 1500
 # The powers to which three shares scale it: of the name that the prompt has, and of the sentence and the whole
 # prompt that the node has.
-_COVERED, _EXPLAINED, _EXPLAINED_IN_ALL = 0.4, 0.4, 0.3
+_COVERED, _EXPLAINED, _EXPLAINED_IN_ALL = 0.4, 0.5, 0.3
 # A proper name that the node lacks, such as another product's, says that the prompt is about something else.
-_STRANGE_NAME, _SHARE_OF_A_SETTING = 0.7, 0.02
+_STRANGE_NAME, _SHARE_OF_A_SETTING = 0.65, 0.02
 # One shared word says less if it is in another form, and more if it is the whole name and few other nodes have it.
 _LONE_RELATIVE, _LONE_NAME, _HOLDERS_OF_A_UNIQUE_WORD = 0.75, 1.2, 10
 # No word of a name counts for more, or the rarest would be all of it.
@@ -107,16 +109,15 @@ class Weighing:
         in_body = sum(weights[word] * part for word, part in presence.items() if word not in shared)
         evidence += min(evidence, _BODY_SHARE * in_body)
         if len(shared) == 1:
-            evidence *= self._as_a_lone_word(*shared, name)
+            evidence *= self._as_a_lone_word(min(shared), name)
         near = self._sentence_with(shared)
         strange = sum(word in self._rare_names and not presence.get(word) for word in near)
-        return float(
-            evidence
-            * self._covered(name, at) ** _COVERED
-            * self._explained(near, presence) ** _EXPLAINED
-            * self._explained(list(weights), presence) ** _EXPLAINED_IN_ALL
-            * _STRANGE_NAME**strange
-        )
+        # Everyday words fit any product, so with only those in common the name decides.
+        strange *= 2 if all(map(wording.share_of_prompts, shared)) else 1
+        evidence *= self._explained(near, presence) ** _EXPLAINED * _STRANGE_NAME**strange
+        evidence *= self._explained(list(weights), presence) ** _EXPLAINED_IN_ALL
+        # Weighing the rest of the name takes queries, and can only lower it.
+        return evidence * self._covered(name, at) ** _COVERED if evidence >= _HOPELESS * self._needed else 0.0
 
     def _as_a_lone_word(self, word: str, name: str) -> float:
         own = [it for it in plain_words(name) if it == word or not it.isdigit()]
@@ -136,20 +137,24 @@ class Weighing:
         return sum(self._weights[it] * presence.get(it, 0) for it in words) / sum(self._weights[it] for it in words)
 
     def _covered(self, name: str, at: dict[int, str]) -> float:
-        """Numbers in a name are mostly serial numbers and dates, which nobody is expected to type."""
         found = {*at, *(place + 1 for place, word in at.items() if is_pair(word))}
         missing, place = 0.0, 0
         for word in (word for chunk in chunks_in(name) for word in words_in(chunk)):
             # The index follows a word in camel case with its parts.
             parts = range(place + 1, place + 1 + len(camel_parts(word)))
             if place not in found and not (parts and found.issuperset(parts)):
-                if is_unspaced(word[0]):
-                    missing += 0 if is_hiragana(word) else _UNSPACED_CHARACTER
-                elif self._wording.tells(word.lower()) and not word.isdigit():
-                    missing += min(_HEAVIEST_IN_A_NAME, self._wording.rarity(self._cache, word.lower()))
+                missing += self._cost_of_lacking(word.lower())
             place = parts.stop
         present = sum(min(_HEAVIEST_IN_A_NAME, self._weights[word]) for word in set(at.values()))
         return present / (present + missing)
+
+    def _cost_of_lacking(self, word: str) -> float:
+        """Numbers in a name are mostly serial numbers and dates, which nobody is expected to type."""
+        if is_unspaced(word[0]):
+            return 0 if is_hiragana(word) else _UNSPACED_CHARACTER
+        if word.isdigit() or not self._wording.tells(word) or self._wording.has_relative(word):
+            return 0
+        return min(_HEAVIEST_IN_A_NAME, self._wording.rarity(self._cache, word))
 
 
 def _presence(columns: list[list[int]], length: int) -> float:

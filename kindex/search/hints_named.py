@@ -10,24 +10,29 @@ from kindex.graph.selection import Selection
 from kindex.search.hints_prompt import quoted_in
 from kindex.search.hints_words import Wording
 from kindex.search.spelling import stems
-from vault.names import fold, stem
+from vault.names import fold, split_commas, stem
 
 _MOST_NAMES = 30
-_SHORTEST_ID = 4
+_SHORTEST_ID, _RANDOM_ID_LENGTH = 4, 12
 _PUNCTUATION = "`\"'()[]<>.,;:!?#*"
 # A word in backticks is mostly code. It names a node only if so few others hold it.
 _HOLDERS_OF_A_NAME = 25
 
 
 def by_id(graph: Graph, text: str, selection: Selection) -> Iterator[Record]:
-    """Also by the name of its file. A hand-written id such as `7` or `auth` is no sign that the node is meant."""
-    tokens = (token.strip(_PUNCTUATION) for token in fold(text).split())
-    likely = (it for it in tokens if len(it) >= _SHORTEST_ID and not it.isalpha() and not it.isdigit())
-    for token in islice(dict.fromkeys(likely), _MOST_NAMES):
-        found = graph.called(token, BY_ID) if any(map(str.isdigit, token)) else []
-        if token.endswith(".md") and any(map(str.isdigit, stem(token))):
-            found = graph.called(stem(token), BY_FILE)
+    """Also by the name of its file, if that has an id or a number in it."""
+    spaced = text if text.isascii() else "".join(it if it.isascii() else " " for it in text)
+    tokens = (token.strip(_PUNCTUATION).removesuffix("'s") for token in fold(spaced).split())
+    for token in islice(dict.fromkeys(it for it in tokens if _could_be_an_id(stem(it))), _MOST_NAMES):
+        found = graph.called(stem(token), BY_FILE) if token.endswith(".md") else graph.called(token, BY_ID)
         yield from (record for record in found if graph.admits(selection, record))
+
+
+def _could_be_an_id(token: str) -> bool:
+    """A hand-written id such as `7` or `auth` turns up by chance."""
+    if len(token) == _RANDOM_ID_LENGTH and not token.strip("0123456789abcdef"):
+        return True
+    return len(token) >= _SHORTEST_ID and any(map(str.isdigit, token)) and any(map(str.isalpha, token))
 
 
 def by_quoted_name(graph: Graph, text: str, wording: Wording, selection: Selection) -> Iterator[list[Record]]:
@@ -48,7 +53,12 @@ def by_quoted_name(graph: Graph, text: str, wording: Wording, selection: Selecti
 def by_trigger(graph: Graph, text: str, selection: Selection) -> Iterator[Record]:
     """A trigger's words must stand in a row, in any of their forms. The longest trigger comes first."""
     query = "SELECT value, node FROM fields WHERE key = 'attention_triggers'"
-    triggers = [(value, cache, number) for cache in graph.totals for value, number in cache.rows(query)]
+    triggers = [
+        (phrase, cache, number)
+        for cache in graph.totals
+        for value, number in cache.rows(query)
+        for phrase in (split_commas(value) if "," in value and _is_one_text(cache.record(number)) else [value])
+    ]
     words = plain_words(text) if triggers else []
     starts = {word[:2] for word in words}
     wording = _stemmed(graph, words)
@@ -62,6 +72,11 @@ def by_trigger(graph: Graph, text: str, selection: Selection) -> Iterator[Record
     for _, cache, number in sorted(found, key=lambda it: (it[0], not it[1].store.shared)):
         if graph.admits(selection, record := cache.record(number)):
             yield record
+
+
+def _is_one_text(record: Record) -> bool:
+    """Triggers typed as `a, b` are two, but an item of a list keeps its comma."""
+    return isinstance(record.header()[3].get("attention_triggers"), str)
 
 
 def _stemmed(graph: Graph, words: list[str]) -> str:

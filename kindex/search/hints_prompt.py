@@ -7,7 +7,7 @@ import re
 
 # Of a longer prompt, the two ends are read: a request comes before or after what it is about.
 _MOST_CHARACTERS = 4000
-_MOST_LINES = 4000
+_MOST_LOOKED_THROUGH = 16_000
 _MOST_TAGS = 200
 _LONGEST_LINE_START = 200
 # More words than this between quotation marks are someone else's.
@@ -20,7 +20,7 @@ _OPENS_A_PASTED_LINE = (">", "|", "{", "}", "+++ ", "--- ", 'File "', "Traceback
 _LEVELS = ("TRACE", "DEBUG", "INFO", "WARN", "WARNING", "ERROR", "FATAL", "FAIL", "FAILED", "PASS", "PASSED")
 # A stack frame, a time, a named error, or a file and line.
 _MACHINE_LINE = (
-    r"at \S+(?: ?\(|:\d)|Caused by|\S*(?: \S+ )? ?\S*\d:\d\d:\d\d"
+    r"at \S+(?: ?\(|:\d)|Caused by|(?:\w{3} +\d+ |\S{8,12} |\S{0,12})\d?\d:\d\d:\d\d"
     r"|[\w.]*(?:[Ee]rror|Exception|[Ww]arning|fatal|panic)(?:\[\w+\])?:|[^\s:]+:\d+:"
 )
 _OPENING_TAG = r"<([A-Za-z][\w:-]{0,60})(?: [^<>]{0,300})?(?<!/)>"
@@ -30,9 +30,7 @@ _PLAIN_MARKS = str.maketrans(dict.fromkeys("“”„«»「」『』《》", '"
 
 def own_text(prompt: str) -> str:
     """Without code, block quotes, logs, stack traces and tagged blocks, and with plain quotation marks."""
-    lines = _unfenced(_untagged(_uncommented(prompt)).splitlines())
-    if len(lines) > _MOST_LINES:
-        lines = lines[: _MOST_LINES // 2] + lines[-_MOST_LINES // 2 :]
+    lines = _unfenced(_shortened(_untagged(_uncommented(prompt))).splitlines())
     kept, is_output = [], False
     for line in lines:
         bare = line.strip()
@@ -50,8 +48,11 @@ def own_text(prompt: str) -> str:
 
 def _uncommented(text: str) -> str:
     for opening, closing in _COMMENTS:
-        kept, start = [], 0
-        while (first := text.find(opening, start)) >= 0 and (last := text.find(closing, first + len(opening))) >= 0:
+        kept: list[str] = []
+        start = 0
+        while len(kept) < _MOST_TAGS and (first := text.find(opening, start)) >= 0:
+            if (last := text.find(closing, first + len(opening))) < 0:
+                break
             kept.append(text[start:first])
             start = last + len(closing)
         text = " ".join([*kept, text[start:]])
@@ -59,8 +60,11 @@ def _uncommented(text: str) -> str:
 
 
 def _untagged(text: str) -> str:
-    kept, start, unclosed = [], 0, set()
-    while "</" in text and len(kept) < _MOST_TAGS and (tag := re.compile(_OPENING_TAG).search(text, start)):
+    if "</" not in text:
+        return text
+    kept: list[str] = []
+    start, unclosed = 0, set()
+    while len(kept) < _MOST_TAGS and (tag := re.compile(_OPENING_TAG).search(text, start)):
         end = -1 if tag[1] in unclosed else text.find(closing := f"</{tag[1]}>", tag.end())
         if end < 0:  # Such as `Vec<String>`.
             unclosed.add(tag[1])
@@ -71,6 +75,16 @@ def _untagged(text: str) -> str:
             start = end + len(closing)
     # So many tags are markup to the end.
     return "".join(kept) + text[start if len(kept) < _MOST_TAGS else max(start, text.rfind(">")) :]
+
+
+def _shortened(text: str) -> str:
+    """The end starts with a whole line, and inside a fence if it did before."""
+    if len(text) <= _MOST_LOOKED_THROUGH:
+        return text
+    head, cut = _MOST_LOOKED_THROUGH // 2, len(text) - _MOST_LOOKED_THROUGH // 2
+    tail = max(cut, text.find("\n", cut))
+    fences = [mark for mark in _FENCES if text.count(mark, head, tail) % 2]
+    return "\n".join([text[:head], *fences, text[tail:]])
 
 
 def _unfenced(lines: list[str]) -> list[str]:

@@ -40,8 +40,8 @@ wrap write yesterday
 """
 # Where no spaces show the words, grammar and the commonest requests are cut out before characters are paired.
 UNSPACED_GRAMMAR = """
-为什么 怎么样 有没有 能不能 是不是 怎么 怎样 如何 什么 哪些 哪里 哪个 这个 那个 一个 一下 可以 我们 帮我 我想 请问 是否 应该
-的 了 吗 呢 吧 我 你 是 在 把 和 里 请 给 这 那 有
+为什么 怎么样 有没有 能不能 是不是 怎么 怎样 如何 什么 哪些 哪里 哪个 这个 那个 一个 一下 可以 我们 帮我 我想
+请问 是否 应该 的 了 吗 呢 吧 我 你 是 在 把 和 里 请 给 这 那 有
 ください 教えて 方法
 어떻게 어디 무엇 방법 알려줘 해줘 주세요 싶어요 하려면 하는 나요 해요 에서 으로
 """.split()  # noqa: SIM905
@@ -59,14 +59,11 @@ def everyday_words() -> dict[str, list[str]]:
 def foreign_stop_words(words: list[str]) -> frozenset[str]:
     """Those of the language that these words are in. None if that seems to be English."""
     english = sum(word in STOP_WORDS for word in words)
-    if english > len(words) / 4 or len(words) < 3:
+    everyday = sum(word in everyday_words().get(word[:3], ()) for word in words)
+    if len(words) < 3 or english > len(words) / 4 or english + everyday >= len(words) / 2:
         return frozenset()
-    likeliest = max(_stop_lists(), key=lambda stop_words: sum(word in stop_words for word in words))
-    return likeliest if sum(word in likeliest for word in words) > english else frozenset()
-
-
-@functools.cache
-def _stop_lists() -> list[frozenset[str]]:
     from whoosh.lang.stopwords import stoplists
 
-    return [frozenset(plain_words(" ".join(words))) for language, words in stoplists.items() if language != "en"]
+    likeliest = max(stoplists.values(), key=lambda stop_words: sum(word in stop_words for word in words))
+    is_foreign = sum(word in likeliest for word in words) > english
+    return frozenset(plain_words(" ".join(likeliest)) if is_foreign else ())

@@ -20,7 +20,9 @@ _IMAGINED_NODES = 1000
 # Counting stops here, and the word is taken to be in this share of the nodes.
 MANY_HOLDERS, _SHARE_OF_MANY = 1500, 0.4
 # The stemmer knows only English. Elsewhere, words are of one family if they differ only in so many last letters.
-_LONGEST_ENDING, _SHORTEST_ROOT = 2, 5
+_LONGEST_ENDING, _SHORTEST_ROOT = 2, 4
+_SHORTEST_ABBREVIATION = 3
+_HOLDERS_OF_A_SETTLED_SPELLING = 50
 # Pairs of characters overlap, and a word has more of them in kana or Thai than in ideographs or Hangul.
 _PAIR_OF_LETTERS, _PAIR_OF_SYLLABLES = 0.3, 0.6
 _FIRST_IDEOGRAPH = "\u3400"
@@ -73,9 +75,20 @@ class Wording:
         return words
 
     def _whole_or_parts(self, word: str) -> list[str]:
-        """`retryPolicy` gives way to its parts if no node has it. `SwiftUI` is a name, and does not."""
-        parts = camel_parts(word) if word[0].islower() and word[1:2].islower() else []
-        return parts if parts and not self._graph.count_holders(word.lower()) else [word.lower()]
+        """`LinkedList` gives way to its parts if nodes mostly write `linked list`."""
+        if (parts := camel_parts(word[:_LONGEST_WORD])) and self.tells(word.lower()):
+            whole = self._graph.count_holders(word.lower())
+            if whole < _HOLDERS_OF_A_SETTLED_SPELLING and self._graph.count_holders(" ".join(parts)) > 1.5 * whole:
+                return parts
+        return [word.lower()]
+
+    def has_relative(self, word: str) -> bool:
+        """One that the stemmer misses: `min` for `minimum`, or `counter` for `count`."""
+        return any(
+            (len(word) >= _SHORTEST_ABBREVIATION and own.startswith(word))
+            or (len(own) > _SHORTEST_ROOT and word.startswith(own.removesuffix("s")))
+            for own in self.words
+        )
 
     def tells(self, word: str) -> bool:
         is_grammar = word in STOP_WORDS or word in CHAT_WORDS or word in self._foreign
@@ -83,7 +96,7 @@ class Wording:
 
     def expression(self, word: str) -> str:
         """How FTS5 is asked for the word's family."""
-        if (self._foreign or not word.isascii()) and word.isalpha() and len(word) >= _SHORTEST_ROOT:
+        if (self._foreign or not word.isascii()) and word.isalpha() and len(word) > _SHORTEST_ROOT:
             return f'"{word[: max(_SHORTEST_ROOT, len(word) - _LONGEST_ENDING)]}"*'
         return f'"{word}"'
 
