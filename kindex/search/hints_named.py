@@ -10,7 +10,7 @@ from kindex.graph.selection import Selection
 from kindex.search.hints_prompt import quoted_in
 from kindex.search.hints_words import Wording
 from kindex.search.spelling import stems
-from vault.names import fold, split_commas, stem
+from vault.names import fold, stem
 
 _MOST_NAMES = 30
 _SHORTEST_ID, _RANDOM_ID_LENGTH = 4, 12
@@ -53,12 +53,7 @@ def by_quoted_name(graph: Graph, text: str, wording: Wording, selection: Selecti
 def by_trigger(graph: Graph, text: str, selection: Selection) -> Iterator[Record]:
     """A trigger's words must stand in a row, in any of their forms. The longest trigger comes first."""
     query = "SELECT value, node FROM fields WHERE key = 'attention_triggers'"
-    triggers = [
-        (phrase, cache, number)
-        for cache in graph.totals
-        for value, number in cache.rows(query)
-        for phrase in (split_commas(value) if "," in value and _is_one_text(cache.record(number)) else [value])
-    ]
+    triggers = [(value, cache, number) for cache in graph.totals for value, number in cache.rows(query)]
     words = plain_words(text) if triggers else []
     starts = {word[:2] for word in words}
     wording = _stemmed(graph, words)
@@ -72,11 +67,6 @@ def by_trigger(graph: Graph, text: str, selection: Selection) -> Iterator[Record
     for _, cache, number in sorted(found, key=lambda it: (it[0], not it[1].store.shared)):
         if graph.admits(selection, record := cache.record(number)):
             yield record
-
-
-def _is_one_text(record: Record) -> bool:
-    """Triggers typed as `a, b` are two, but an item of a list keeps its comma."""
-    return isinstance(record.header()[3].get("attention_triggers"), str)
 
 
 def _stemmed(graph: Graph, words: list[str]) -> str:

@@ -89,9 +89,8 @@ def test_an_everyday_word_in_backticks_is_code(repo):
     assert hinted(repo, "rename `settings` to `config`", "read [[Settings]]") == [[], ["Settings"]]
 
 
-@pytest.mark.parametrize("typed", ["[rate limit, 限流, C++, 'yes, drop it']", "rate limit, 限流, C++"])
-def test_a_trigger_is_a_sure_hit(repo, typed):
-    repo.node("a.md", note("Talk to Lee first", header=f"attention_triggers: {typed}"))
+def test_a_trigger_is_a_sure_hit(repo):
+    repo.node("a.md", note("Talk to Lee first", header="attention_triggers: [rate limit, 限流, C++, 'yes, drop it']"))
     hits = ["add Rate-Limiting to my React app", "加上限流吧", "port it to c++"]
     others = ["limit the rate", "a separate limit", "port it to C", "yes", "```\nrate limit\n```"]
     assert hinted(repo, *hits, *others) == [["Talk to Lee first"]] * len(hits) + [[]] * len(others)
