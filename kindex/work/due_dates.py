@@ -4,8 +4,10 @@ import re
 from datetime import date, timedelta
 
 from kindex.cache.days import days_in
+from kindex.workspace import Workspace
 from vault import dates
 from vault.errors import KinError, UsageError
+from vault.node import Plain, one_line
 
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _DAYS_AHEAD = {"yesterday": -1, "today": 0, "tonight": 0, "tomorrow": 1, "day after tomorrow": 2}
@@ -26,9 +28,16 @@ def read_due(text: str) -> str:
         raise UsageError(f"'{text[:60]}' is no clear day.", hint) from None
 
 
-def with_weekday(day: str) -> str:
-    """For telling what was understood."""
-    return f"{_WEEKDAYS[date.fromisoformat(day).weekday()].title()} {day}"
+def due_argument(workspace: Workspace, text: str) -> Plain:
+    """It tells what was understood. No text is no day."""
+    if not text.strip():
+        return Plain()
+    day = read_due(text)
+    is_past = day < dates.today()
+    if is_past or day != text.strip():
+        weekday = _WEEKDAYS[date.fromisoformat(day).weekday()].title()
+        workspace.notify(f"Took '{one_line(text, 60)}' for {weekday} {day}{', which is past' * is_past}.")
+    return Plain(day)
 
 
 def _by_weekday(words: str, today: date) -> date | None:

@@ -61,20 +61,20 @@ def finished_elsewhere(workspace: Workspace, unfinished: Sequence[Record]) -> di
     shared = {task.id: task for task in unfinished if task.store.shared}
     if not shared or not (repository := workspace.project.repository):
         return {}
-    query = f"SELECT node, {', '.join(Ending._fields)} FROM finished_tasks WHERE repository = ?"
+    query = f"SELECT node, {', '.join(Ending._fields)} FROM finished_tasks WHERE repository = ? ORDER BY at"
     rows = workspace.state.rows(query, workspace.project.key)
-    endings = {shared[node]: Ending(*rest) for node, *rest in rows if node in shared}
+    endings = {Ending(*rest): shared[node] for node, *rest in rows if node in shared}
 
     # A checkout that has had the finished file, and now has an open one, has reopened the task.
-    changed_since = [ending for task, ending in endings.items() if task.modified > ending.at]
+    changed_since = [ending for ending, task in endings.items() if task.modified > ending.at]
     void = _committed(repository, changed_since, repository.root, "HEAD")
-    left = [ending for ending in endings.values() if ending not in void and not _is_in_its_worktree(ending)]
+    left = [ending for ending in endings if ending not in void and not _is_in_its_worktree(ending)]
     on_a_branch = _committed(repository, left, repository.root, "--branches", "--remotes")
     void |= set(left) - on_a_branch
     for worktree in {ending.worktree for ending in on_a_branch}:
         from_there = [ending for ending in on_a_branch if ending.worktree == worktree and _file_of(ending)]
         void |= _committed(repository, from_there, worktree, "HEAD")
-    return {task: ending for task, ending in endings.items() if ending not in void}
+    return {task: ending for ending, task in endings.items() if ending not in void}
 
 
 def _file_of(ending: Ending) -> bytes:

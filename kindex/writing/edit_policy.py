@@ -6,6 +6,11 @@ from vault.node import Node, field_changes
 from vault.schema import default_edit_class
 
 _OPEN_WHEN_ADDITIVE = ("id", "expires")
+_OWN_COMMANDS = {
+    "task": "Use `kin task update {id}`, `kin task done {id}` or `kin task cancel {id}`.",
+    "session": "Use `kin tag update` or `kin tag end`.",
+    "coordination": "Conversations are kept with `kin coord`.",
+}
 
 
 def edit_class(workspace: Workspace, node_type: str) -> str:
@@ -15,9 +20,10 @@ def edit_class(workspace: Workspace, node_type: str) -> str:
 
 def require_unmanaged(workspace: Workspace, node: Node) -> None:
     if edit_class(workspace, node.type) == "managed":
+        otherwise = f"Change its file by hand, or run `kin config set edit_policy.{node.type} editable`."
         raise KinError(
             f"'{node.title}' is a {node.type}, and those are managed: this command does not change them.",
-            f"Change its file by hand, or run `kin config set edit_policy.{node.type} editable`.",
+            _OWN_COMMANDS.get(node.type, otherwise).format(id=node.id),
         )
 
 
