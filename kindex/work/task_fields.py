@@ -45,6 +45,6 @@ def priority_in(word: str) -> int | None:
     return _PRIORITIES.get(word.strip().lower().removeprefix("p"))
 
 
-def due_day(indexed: str) -> str:
-    """The cache holds a date that it could read in ISO's form, and any other as it was typed."""
-    return indexed if re.fullmatch(r"\d{4}-(0[1-9]|1[012])-[0-3]\d", indexed) else ""
+def due_day(text: str) -> str:
+    """Empty unless it is in ISO's form."""
+    return text if re.fullmatch(r"\d{4}-(0[1-9]|1[012])-(0[1-9]|[12]\d|3[01])", text) else ""

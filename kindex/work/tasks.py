@@ -93,6 +93,8 @@ def ready(workspace: Workspace) -> list[Task]:
 
 
 def claimed_by_me(workspace: Workspace) -> list[Task]:
+    if not workspace.state.rows("SELECT 1 FROM claims WHERE expires > ? LIMIT 1", time.time()):
+        return []
     return [task for task in load(workspace) if task.belongs_here and task.is_mine]
 
 
@@ -108,7 +110,7 @@ def sweep_claims(workspace: Workspace) -> int:
 
 
 def load(workspace: Workspace, *, finished_too: bool = False) -> list[Task]:
-    """Of all projects, since one may wait for another's. The unfinished first, by priority and then due date."""
+    """Of all projects, since one may wait for another's. By priority and due date, then the finished, latest first."""
     graph = workspace.graph
     tasks = {task.record: task for cache in graph.caches for task in _read(workspace, cache, finished_too)}
     if not tasks:
@@ -143,9 +145,10 @@ def awaited_through(links: Iterable[Link]) -> list[Record]:
     return list(dict.fromkeys(record for _, record in map(ends, links) if record))
 
 
-def _urgency(task: Task) -> tuple[bool, int, str, str, str]:
-    is_over = not task.is_unfinished or task.finished_elsewhere is not None
-    return is_over, task.priority, task.due or "never", task.record.created, task.title
+def _urgency(task: Task) -> tuple[bool, float, str, str, str]:
+    if not task.is_unfinished or task.finished_elsewhere:
+        return True, -(task.finished_elsewhere.at if task.finished_elsewhere else task.record.modified), "", "", ""
+    return False, task.priority, task.due or "never", task.record.created, task.title
 
 
 def _read(workspace: Workspace, cache: Cache, finished_too: bool) -> Iterator[Task]:
@@ -155,18 +158,22 @@ def _read(workspace: Workspace, cache: Cache, finished_too: bool) -> Iterator[Ta
         f"SELECT header, content_hash, {is_here}, {RECORD_COLUMNS} FROM nodes"
         f" CROSS JOIN details ON node = number WHERE {wanted}"
     )
-    rows = cache.rows(query, *project, *bindings)
-    dues = dict(cache.rows("SELECT node, value FROM fields WHERE key = 'due'")) if rows else {}
-    for header, content_hash, belongs_here, *columns in rows:
+    indexed_dues: dict[int, str] = {}
+    for header, content_hash, belongs_here, *columns in cache.rows(query, *project, *bindings):
         record = Record(cache, *columns)
         _, _, tags, fields = json.loads(header)
+        due = due_day(str(fields.get("due", "")))
+        if not due and fields.get("due"):
+            # The cache has it in ISO's form if it is a date at all, which spares loading a parser.
+            indexed_dues = indexed_dues or dict(cache.rows("SELECT node, value FROM fields WHERE key = 'due'"))
+            due = due_day(indexed_dues.get(record.number, ""))
         yield Task(
             record,
             fields,
             tags,
             own_status=status_of(record, fields),
             priority=priority_in(word_in(fields, "priority")) or DEFAULT_PRIORITY,
-            due=due_day(dues.get(record.number, "")),
+            due=due,
             # kindex 0.49's callers pass a whole number.
             version=int.from_bytes(content_hash or b"") % 999_999_999 + 1,
             belongs_here=bool(belongs_here),

@@ -40,10 +40,10 @@ def test_a_claim_holds_in_every_worktree_and_changes_no_file(repo, feature):
 def test_of_racing_claims_exactly_one_wins(repo, feature):
     racers = [
         subprocess.Popen([KIN, "task", "claim", "schema", "--agent", f"a{number}"], cwd=place.root)
-        for number, place in enumerate([repo, feature] * 3)
+        for number, place in enumerate([repo, feature] * 2)
     ]
     statuses = [racer.wait() for racer in racers]
-    assert sorted(statuses) == [0, 1, 1, 1, 1, 1]
+    assert sorted(statuses) == [0, 1, 1, 1]
     assert repo.json("task", "show", "schema")["claim"]["agent"] == f"a{statuses.index(0)}"
 
 

@@ -74,7 +74,7 @@ def test_files_written_by_hand_list_and_sort_rightly(notes, home):
     before = notes.snapshot()
     assert home.titles("task") == ["first", "sooner", "later", "undated", "odd", "stuck"]
     assert home.titles("task", "--priority", 1) == ["first"]
-    assert home.titles("task", "--status", "done") == ["over", "over too"]
+    assert sorted(home.titles("task", "--status", "done")) == ["over", "over too"]
     listed = home.kin("task", "ready")
     assert "sooner (due 2999-03-01" in listed.out and "first" not in listed.out
     assert all(words in listed.err for words in ("'asap'", "'whenever'", "1 in progress, 1 on hold"))
