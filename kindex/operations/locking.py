@@ -3,6 +3,7 @@
 import time
 from typing import Annotated, TypedDict
 
+from kindex.cache.cache import Record
 from kindex.operations.common import Agent, NodeName
 from kindex.operations.declaration import Param, ShowPath, operation
 from kindex.operations.finding import find
@@ -10,6 +11,9 @@ from kindex.state import leases
 from kindex.workspace import Workspace
 from kindex.writing.guards import require_unlocked
 from vault.dates import utc_stamp
+from vault.node import one_line
+
+_NOTE_CHARACTERS = 200
 
 Force = Annotated[bool, Param("Even if another agent holds the lock.")]
 
@@ -26,6 +30,13 @@ def _render(state: LockState, _: ShowPath) -> str:
     return f"{held}: {state['title']} ({state['id']})"
 
 
+def _take_away(workspace: Workspace, record: Record, force: bool) -> None:
+    require_unlocked(workspace, record, force)
+    held = leases.in_force(workspace.state, "locks", workspace.repository_key(record.store)).get(record.id)
+    if held and not workspace.holder.is_same(held.holder):
+        workspace.notify(f"The lock was {held.agent}'s, who is not told. `kin coord post` can tell them.")
+
+
 @operation(_render, "adds")
 def lock(
     workspace: Workspace,
@@ -36,11 +47,12 @@ def lock(
     agent: Agent = "",
     force: Force = False,
 ) -> LockState:
-    """Tell the other agents on this machine that you are working on a node. Their changes to it are refused."""
+    """Lock a node while you work on it. Other agents' changes to it are refused, in every worktree."""
     workspace.act_as(agent)
     record = find(workspace, node_id)
-    require_unlocked(workspace, record, force)
-    taken = leases.Lease(*workspace.holder, note, time.time() + 60 * ttl_minutes)
+    _take_away(workspace, record, force)
+    # The note is quoted in other agents' refusals.
+    taken = leases.Lease(*workspace.holder, one_line(note, _NOTE_CHARACTERS), time.time() + 60 * ttl_minutes)
     leases.take(workspace.state, "locks", workspace.repository_key(record.store), record.id, taken)
     return {"id": record.id, "title": record.title, "agent": taken.agent, "expires_at": utc_stamp(taken.expires)}
 
@@ -50,6 +62,6 @@ def unlock(workspace: Workspace, node_id: NodeName, *, agent: Agent = "", force:
     """Release the lock on a node."""
     workspace.act_as(agent)
     record = find(workspace, node_id)
-    require_unlocked(workspace, record, force)
+    _take_away(workspace, record, force)
     leases.release(workspace.state, "locks", workspace.repository_key(record.store), record.id)
     return {"id": record.id, "title": record.title, "agent": None, "expires_at": None}
