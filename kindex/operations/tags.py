@@ -1,12 +1,12 @@
 """kin tag."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated, Literal, TypedDict
 
 from kindex.cache.cache import Record
 from kindex.operations.declaration import Param, ShowPath, operation
-from kindex.policy.session_tags import session_tags, token_of
+from kindex.policy.session_tags import held_by_caller, session_tags, token_of
 from kindex.workspace import Workspace
 from kindex.writing import new_node
 from kindex.writing.changeset import Changeset
@@ -16,12 +16,14 @@ from vault.errors import KinError, UsageError
 from vault.names import fold, unique
 from vault.node import Header, Node, one_line
 
-Name = Annotated[str, Param("The tag's name. It can be left out if just one could be meant.", "argument", "tag-name")]
+Name = Annotated[str, Param("The tag's name. By default, your own.", "argument", "tag-name")]
 Focus = Annotated[str, Param("What the work is on now.")]
 Description = Annotated[str, Param("What the work is for.")]
 Remaining = Annotated[Sequence[str], Param("What is left to do.")]
 Summary = Annotated[str, Param("What has been done.")]
 Status = Literal["active", "paused", "completed"]
+
+_OPEN = ("active", "paused")
 
 
 class Tag(TypedDict):
@@ -29,6 +31,8 @@ class Tag(TypedDict):
     name: str
     status: str
     project: str
+    # Who started it, or last resumed it.
+    agent: str
     focus: str
     description: str
     remaining: list[str]
@@ -54,6 +58,7 @@ def _render_whole(tag: Tag, _: ShowPath) -> str:
         "remaining": ", ".join(tag["remaining"]),
         "description": tag["description"],
         "project": tag["project"],
+        "agent": tag["agent"],
         "started": tag["started_at"],
         "in commits": f"Kin-Tag: {tag['token']}",
     }
@@ -67,6 +72,7 @@ def _tag(node: Node, file: str) -> Tag:
         "name": node.title,
         "status": node.status,
         "project": node.text("project"),
+        "agent": node.text("owner"),
         "focus": node.text("focus"),
         "description": node.text("intent"),
         "remaining": node.texts("remaining"),
@@ -78,18 +84,27 @@ def _tag(node: Node, file: str) -> Tag:
 
 
 def _find(workspace: Workspace, name: str, *statuses: str) -> Record:
-    """Of this project. The first of `statuses` that any such tag has decides."""
+    """Of this project. The first of `statuses` that any such tag has decides.
+
+    Without a name, a caller that has an open tag means one of its own, and never another agent's.
+    """
     named = [tag for tag in session_tags(workspace) if not name or fold(name) in (fold(tag.title), tag.id)]
+    own = [] if name else held_by_caller(workspace, [tag for tag in named if tag.status in _OPEN])
+    named, whose = own or named, "You have" if own else "This project has"
     for status in statuses:
         found = [tag for tag in named if tag.status == status]
         if len(found) > 1 and not name:
             names = ", ".join(tag.title for tag in found[:10])
-            raise UsageError(f"This project has {len(found)} {status} tags: {names}.", "Name the one that you mean.")
+            raise UsageError(f"{whose} {len(found)} {status} tags: {names}.", "Name the one that you mean.")
         if found:
             return found[0]
     if name and named:
         raise KinError(
             f"The tag '{name}' is {named[0].status}.", f"`kin tag resume {shlex.quote(name)}` makes it active again."
+        )
+    if own:
+        raise KinError(
+            "You have no active tag.", f"`kin tag resume {shlex.quote(own[0].title)}` takes up your paused one."
         )
     cause = f"This project has no tag '{name}'." if name else f"This project has no {' or '.join(statuses[:2])} tag."
     raise KinError(cause, "`kin tag list --project` lists them, and `kin tag start NAME` starts one.")
@@ -116,16 +131,17 @@ def tag_start(
     description: Description = "",
     remaining: Remaining = (),
 ) -> Tag:
-    """Start a session tag: a private name for the work at hand, which a project's policy may ask for."""
+    """Start a session tag: a private name for the work at hand. A project's policy may ask for one."""
     if not (name := one_line(name)):
         raise UsageError("The tag has no name.", "Give it one, such as auth-refactor.")
     for tag in session_tags(workspace):
-        if fold(tag.title) == fold(name) and tag.status in ("active", "paused"):
+        if fold(tag.title) == fold(name) and tag.status in _OPEN:
             raise KinError(
                 f"The tag '{name}' is {tag.status} already.", f"Go on with `kin tag resume {shlex.quote(name)}`."
             )
     fields: Header = {"type": "session", "title": name, "audience": "private", "project": workspace.project.key}
     fields |= {"focus": one_line(focus), "intent": description, "remaining": [*unique(remaining)]}
+    fields["owner"] = workspace.agent
     changes = Changeset(workspace, "tag start")
     return _saved(changes, new_node.create(changes, workspace.local_store, fields, [], ""))
 
@@ -149,6 +165,8 @@ def tag_update(
     record = _find(workspace, name, "active", *["paused"] * (action in ("update", "end")))
     changes = Changeset(workspace, f"tag {action}")
     editor = changes.open(record)
+    if not name and (owner := editor.node.text("owner")) not in ("", workspace.agent):
+        workspace.notify(f"You have no tag of your own, so this is {owner}'s. `kin tag start NAME` starts one.")
     if action != "update" or summary:
         _note(editor, {"update": "Note", "segment": "Segment", "pause": "Paused", "end": "Ended"}[action], summary)
     if action in ("pause", "end"):
@@ -181,29 +199,60 @@ def tag_end(workspace: Workspace, name: Name = "", *, summary: Summary = "") -> 
     return tag_update(workspace, name, summary=summary, action="end")
 
 
+class Included(TypedDict):
+    id: str
+    type: str
+    title: str
+    # linked, changed or focus.
+    via: str
+
+
 class Resumed(Tag):
-    # All of the above that fits the budget.
+    # What fits the budget. The keys below tell what is in it, and what is not.
     text: str
+    budget: int
+    results: list[Included]
+    # How many of the tag's nodes were left out, by reason.
+    omissions: dict[str, int]
+    omitted_notes: int
 
 
 def _render_resumed(tag: Resumed, _: ShowPath) -> str:
     return tag["text"]
 
 
-@operation(_render_resumed, "adds", quotes_nodes=True)
+@operation(_render_resumed, "adds", self_delimited=True)
 def tag_resume(
-    workspace: Workspace, name: Name = "", *, tokens: Annotated[int, Param("At most this many bytes of text.")] = 1500
+    workspace: Workspace,
+    name: Name = "",
+    *,
+    tokens: Annotated[int, Param("At most this many bytes of text.")] = 1500,
+    count_tokens: Callable[[str], int] | None = None,
 ) -> Resumed:
-    """Make a session tag active again, and see where its work stands."""
+    """Take up a session tag, and see where its work stands.
+
+    It also gives the tag's trusted knowledge, and counts what it leaves out.
+    """
+    from kindex.work.resume import brief, bytes_printed
+    from kindex.work.tag_knowledge import knowledge_of
+
     record = _find(workspace, name, *(("active", "paused", "completed") if name else ("paused", "active")))
+    knowledge = knowledge_of(workspace, record)
     changes = Changeset(workspace, "tag resume")
     editor = changes.open(record)
     editor.set("status", "")
-    tag = _saved(changes, editor)
-    # The latest notes matter most, and the end of the line counts too.
-    latest_first = tag.copy()
-    latest_first["notes"] = "\n\n".join(reversed(tag["notes"].split("\n\n")))
-    return {**tag, "text": _render_whole(latest_first, str).encode()[: max(0, tokens - 1)].decode(errors="ignore")}
+    editor.set("owner", workspace.agent)
+    told = brief(editor.node, knowledge, tokens, count_tokens or bytes_printed)
+    return {
+        **_saved(changes, editor),
+        "text": told.text,
+        "budget": tokens,
+        "results": [
+            {"id": it.id, "type": it.type, "title": it.title, "via": knowledge.trusted[it]} for it in told.included
+        ],
+        "omissions": told.omissions,
+        "omitted_notes": told.omitted_notes,
+    }
 
 
 def _render_list(tags: list[Tag], _: ShowPath) -> str:
