@@ -10,6 +10,9 @@ from git_hooks import driver_setup
 from git_hooks.managers import manager_of
 from git_hooks.shim import HOOKS
 from kindex.cache.cache import Cache
+from kindex.hosts.results import Check
+from kindex.hosts.sites import is_home, project_site, user_site
+from kindex.hosts.table import BY_NAME, HOSTS
 from kindex.operations.common import counted
 from kindex.operations.declaration import Param, ShowPath, operation
 from kindex.operations.init import is_ignored_by_git
@@ -44,6 +47,8 @@ class Diagnosis(TypedDict):
     fixes_applied: int
     fixed: list[str]
     stats: Counts
+    # Each server and hook of ours that an agent host has.
+    hosts: list[Check]
 
 
 class _Trouble(NamedTuple):
@@ -52,7 +57,8 @@ class _Trouble(NamedTuple):
 
 
 def _render(result: Diagnosis, _: ShowPath) -> str:
-    lines = [f"fixed: {text}" for text in result["fixed"]]
+    lines = [f"works: {subject}" for subject, _ in _grouped(result["hosts"], "works")]
+    lines += [f"fixed: {text}" for text in result["fixed"]]
     lines += [f"issue: {text}" for text in result["issues"]] + [f"warning: {text}" for text in result["warnings"]]
     verdict = "Healthy" if result["healthy"] else counted(len(result["issues"]), "issue")
     return "\n".join([*lines, f"{verdict}: {counted(result['stats']['stored_nodes'], 'node')} checked."])
@@ -63,8 +69,12 @@ def doctor(
     workspace: Workspace,
     *,
     fix: Annotated[bool, Param("Rebuild a bad cache and register the driver. No node file changes.")] = False,
+    no_start: Annotated[bool, Param("Do not start the servers and hooks of agent hosts.", only="cli")] = False,
 ) -> Diagnosis:
-    """Check the cache against the files, the search index, local state and the merge driver."""
+    """Check the cache, local state, merge driver and agent hosts.
+
+    The cache is compared with the files. On the command line, each server and hook that a host has of ours is started.
+    """
     workspace.mentions_flaws = False
     issues, fixed = [], []
     for trouble in [*_cache_troubles(workspace), *_git_troubles(workspace), *_state_troubles(workspace)]:
@@ -84,6 +94,13 @@ def doctor(
     warnings += _unenforced_policy(workspace)
     for flaw in workspace.config.flaws:
         (issues if flaw.is_error else warnings).append(str(flaw))
+    # Whatever an agent passes, the server that it talks to runs no command for it.
+    hosts = _host_checks(workspace, start=not no_start and workspace.shelf is None)
+    for subject, check in _grouped(hosts, "broken"):
+        place = workspace.display(check["file"])
+        issues.append(f"{subject} in {place}: {check['reason'].rstrip('.')}. Run `{check['remedy']}`.")
+    for subject, check in _grouped(hosts, "not started"):
+        warnings += [f"{subject} not tried: {check['reason'].rstrip('.')}."] * bool(check["reason"])
     return {
         "healthy": not issues,
         "issues": issues,
@@ -91,7 +108,30 @@ def doctor(
         "fixes_applied": len(fixed),
         "fixed": fixed,
         "stats": count_everything(workspace),
+        "hosts": hosts,
     }
+
+
+def _host_checks(workspace: Workspace, *, start: bool) -> list[Check]:
+    from kindex.hosts.health import check_hosts
+
+    top = workspace.project.top
+    sites = [user_site(host, workspace.config) for host in HOSTS]
+    sites += [] if is_home(top) else [project_site(host, top) for host in HOSTS]
+    return check_hosts(sites, top, start=start)
+
+
+def _grouped(checks: list[Check], state: str) -> Iterator[tuple[str, Check]]:
+    """Those of a host that came out alike, as "Codex's server and 6 hooks", with the first of them."""
+    groups: dict[tuple[str, ...], list[Check]] = {}
+    for check in checks:
+        if check["state"] == state:
+            groups.setdefault((check["host"], check["scope"], check["reason"]), []).append(check)
+    for (host, scope, _), alike in groups.items():
+        events = [check["what"] for check in alike if check["what"] not in ("server", "hooks")]
+        things = list(dict.fromkeys(check["what"] for check in alike if check["what"] not in events))
+        things += [f"{events[0]} hook" if len(events) == 1 else counted(len(events), "hook")] if events else []
+        yield f"{BY_NAME[host].title}'s {' and '.join(things)}{' for this project' * (scope == 'project')}", alike[0]
 
 
 def _cache_troubles(workspace: Workspace) -> Iterator[_Trouble]:
