@@ -107,22 +107,23 @@ class JsonFile:
     def _insert(self, keys: Keys, value: Any, key: str = "") -> None:
         container = self._node(keys)
         members, close = _members(container), container.children[-1]
-        last = container.children[-2]
+        last, key = container.children[-2], key and f"{key}: "
+        has_trailing_comma = _tokens(container)[-2].type == ","
         if not members and (keys or not self._is_new):
             self.draft.found[json.dumps(keys)] = (container.text or b"").decode()
         if not self._spans_lines(container) and (members or (keys and not self._spans_lines(self._node(())))):
-            at = members[-1].end_byte if members else container.start_byte + 1
-            self._splice((at, at, ", " * bool(members) + (key and f"{key}: ") + self._dumped(value, None)))
+            at, text = _tokens(container)[-2].end_byte, key + self._dumped(value, None)
+            self._splice((at, at, f" {text}," if has_trailing_comma else f", {text}" if members else text))
             return
         newline, outer = self.draft.newline, self._indent_at(container)
         own_lines = [member for member in members if member.start_point.row > container.start_point.row]
         indent = self._indent_at(own_lines[-1]) if own_lines else outer + self._unit()
-        text = newline + indent + (key and f"{key}: ") + self._dumped(value, indent)
+        text = newline + indent + key + self._dumped(value, indent)
         # A line comment may end in the carriage return of its line.
         at = last.start_byte + len((last.text or b"").rstrip(b"\r"))
         if not members:
             self._splice((at, at, text + (newline + outer) * (close.start_point.row == last.end_point.row)))
-        elif _tokens(container)[-2].type == ",":
+        elif has_trailing_comma:
             self._splice((at, at, text + ","))
         else:
             self._splice((members[-1].end_byte, members[-1].end_byte, ","), (at, at, text))
