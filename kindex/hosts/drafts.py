@@ -51,12 +51,15 @@ class Draft:
         self.text, self.found = self.remembered.text, dict(self.remembered.found)
 
     def append(self, block: str) -> None:
+        if self.text and not self.text.endswith("\n"):
+            self.found["no last line end"] = ""
         self.text += self.newline * bool(self.text) + block.replace("\n", self.newline)
 
     def cut(self, start: int, end: int) -> None:
         """Take out whole lines, and the line end that `append` put before them."""
         before, after = self.text[:start], self.text[end:]
-        if not after or before.endswith(self.newline * 2):
+        if before.endswith(self.newline * 2) or (not after and "no last line end" in self.found):
+            self.found.pop("no last line end", None)
             before = before.removesuffix(self.newline)
         self.text = before + after
 

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import MutableMapping
+from collections.abc import Iterator
 from typing import Any
 
 import tomlkit
@@ -48,17 +48,20 @@ class TomlFile:
 
     def remove(self, keys: Keys) -> None:
         """tomlkit would take the comments below a table with it, though they are about the next one."""
-        document = self._document()
-        _empty(value_at(document, keys))
-        self.draft.text = document.as_string()
+        for leaf in list(_leaves(value_at(self.data, keys), keys)):
+            self._delete(leaf)
         name = r"\s*\.\s*".join(f"[\"']?{key}[\"']?" for key in keys)
         while header := re.search(rf"^[ \t]*\[\s*{name}\s*(\.[^\]\n]*)?\][^\n]*\n?", self.draft.text, re.MULTILINE):
             self.draft.cut(*header.span())
+        self._delete(keys)
+        del value_at(self.data, keys[:-1])[keys[-1]]
+        self._verify(keys)
+
+    def _delete(self, keys: Keys) -> None:
+        """From a fresh document, since tomlkit loses track of dotted keys after one deletion."""
         if value_at(document := self._document(), keys) is not None:
             del value_at(document, keys[:-1])[keys[-1]]
             self.draft.text = document.as_string()
-        del value_at(self.data, keys[:-1])[keys[-1]]
-        self._verify(keys)
 
     def _document(self) -> tomlkit.TOMLDocument:
         try:
@@ -79,9 +82,6 @@ class TomlFile:
             )
 
 
-def _empty(table: MutableMapping[str, Any]) -> None:
-    for key, value in list(table.items()):
-        if isinstance(value, MutableMapping) and not isinstance(value, InlineTable):
-            _empty(value)
-        else:
-            del table[key]
+def _leaves(table: dict[str, Any], keys: Keys) -> Iterator[Keys]:
+    for key, value in table.items():
+        yield from _leaves(value, (*keys, key)) if isinstance(value, dict) else [(*keys, key)]

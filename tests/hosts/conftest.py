@@ -16,3 +16,12 @@ def install_at(tmp_path, monkeypatch):
         return place.root
 
     return install
+
+
+@pytest.fixture
+def shop(home, repo):
+    """With a rule for every session, and a decision for one file. A busy machine misses no deadline."""
+    home.kin("config", "set", "hooks.deadline_ms", "60000")
+    repo.add("Never drop a column in the release that stops using it.", "--type", "constraint")
+    repo.add("Orders are kept in Postgres.", "--type", "decision", "--paths", "src/orders.py")
+    return repo

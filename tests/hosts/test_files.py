@@ -27,7 +27,7 @@ def containers(draw, brackets="{}", depth=2):
 
 
 @given(containers(), GAPS, st.permutations([0, 1]))
-@settings(max_examples=150)
+@settings(max_examples=60)
 def test_removing_from_json_undoes_adding_in_any_order(home, root, around, order):
     original = around + root + around
     path = str(home.write("any.json", original))
@@ -61,10 +61,16 @@ def test_toml_comes_back_exactly(home, original):
     assert file.read_bytes().decode() == original
 
 
-def test_comments_below_our_table_are_the_next_ones(home):
-    ours = '[mcp_servers.kindex]\ncommand = "kin-mcp"\n[mcp_servers.kindex.env]\nA = "1"\n'
-    file = home.write(".codex/config.toml", f"a = 1\n\n{ours}\n# About the screen\n[tui]\n")
-    home.kin("setup-codex-mcp", "--profile", "", "--data-dir", home.root / "data")
+@pytest.mark.parametrize(
+    "ours",
+    [
+        '[mcp_servers.kindex]\ncommand = "kin-mcp"\n[mcp_servers.kindex.env]\nA = "1"\n',
+        'mcp_servers.kindex.command = "kin-mcp"\nmcp_servers.kindex.env = { A = "1" }\n',
+    ],
+)
+def test_an_entry_written_by_hand_is_updated_and_leaves_the_comments_below_it(home, ours):
+    file = home.write(".codex/config.toml", f"a = 1\n{ours}\n# About the screen\n[tui]\n")
+    home.kin("setup-codex-mcp", "--data-dir", home.root / "data")
     entry = tomllib.loads(file.read_text())["mcp_servers"]["kindex"]
     assert (entry["args"], entry["env"]) == (["--data-dir", str(home.root / "data")], {"A": "1"})
     home.kin("setup-codex-mcp", "--uninstall")

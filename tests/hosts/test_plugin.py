@@ -1,4 +1,4 @@
-"""OpenCode's plugin under node, with a stand-in for the host and a script for kin."""
+"""OpenCode's plugin under node, with a stand-in for the host."""
 
 import json
 import shutil
@@ -29,10 +29,10 @@ esac
 """
 
 
-def play(home, version):
+def play(home, version, project=None, prompt="Why $(this)?", path="a.py"):
     plugin = home.write("plugin.mjs", (home.root / ".config/opencode/plugins/kindex.js").read_bytes())
     host = Path(__file__).with_name("opencode_host.mjs")
-    return json.loads(home.process("node", host, plugin, version, home.root, "Why $(this)?", "a.py").out)
+    return json.loads(home.process("node", host, plugin, version, (project or home).root, prompt, path).out)
 
 
 @pytest.mark.parametrize("version", ["v1", "v2"])
@@ -51,6 +51,13 @@ def test_a_session_is_primed_hinted_and_held(home, install_at, version):
         ("prime", session | {"source": "compact"}),
         ("stop-guard", session | {"last_assistant_message": "Done."}),
     ]
+
+
+def test_with_the_real_kin(home, shop):
+    home.kin("setup-opencode-hooks")
+    seen = play(home, "v2", shop, "Go on.", "src/orders.py")
+    assert "Never drop a column" in seen["system"][0] and "Orders are kept" in seen["system"][-1]
+    assert "Never drop a column" in seen["afterCompaction"][0]
 
 
 def test_a_kin_that_crashes_hangs_or_is_gone_stops_nothing(home, install_at):

@@ -15,6 +15,7 @@ from kindex.hosts import instructions
 from kindex.hosts.commands import PART_COMMANDS
 from kindex.hosts.launch import own_call
 from kindex.hosts.table import BY_NAME
+from kindex.operations import catalog
 from support import KIN, replace_in
 
 OLD = "/bin/bash -lc 'source ~/.profile >/dev/null 2>&1 || true; exec /old/bin/kin {}'"
@@ -233,6 +234,17 @@ def test_skills_and_rules_have_valid_front_matter(home):
     skills = {file.parent.name: frontmatter.load(file) for file in home.root.glob(".agents/skills/*/SKILL.md")}
     assert len(skills) == 3
     assert all(skill["name"] == name and 0 < len(skill["description"]) <= 1024 for name, skill in skills.items())
+
+
+def test_the_texts_name_the_default_tools_and_no_commits():
+    texts = {file.name: file.read_text() for file in Path(instructions.__file__).parent.glob("texts/**/*.md")}
+    listed = {*catalog.EVERYDAY_TOOLS, "find_tool", "call_read", "call_write"}
+    named = {name: set(re.findall(r"`([a-z_]+)`", text)) for name, text in texts.items()}
+    assert named["instructions.md"] == listed | {"kindex", "project_path"}
+    for name, text in texts.items():
+        assert not re.search(r"\b(commit|push)", text, re.IGNORECASE)
+        if (named[name] - listed) & set(catalog.BY_TOOL):
+            assert {"call_read", "call_write"} <= named[name]
 
 
 def test_the_registrys_file_is_valid_and_current():
