@@ -64,8 +64,21 @@ def find_leak(text: str, local_folders: Iterable[str] = (), *, only_secrets: boo
         if any(sign in lowered for sign in signs) and (found := re.search(pattern, text)):
             return Leak(kind, found[0][:8] + "…")
     if not only_secrets and ("/" in text or "\\" in text):
-        # A folder such as `/app` is as likely a route or a place in a container.
-        own = [rf"(?<![\w.~/-]){re.escape(folder)}(?![\w-])\S*+" for folder in local_folders if folder.count("/") > 1]
-        if found := re.search("|".join([_LOCAL_PATH, *own]), text):
-            return Leak("a machine-local path", found[0][:120])
+        found = re.search(_local_paths(local_folders), text)
+        return found and Leak("a machine-local path", found[0][:120])
     return None
+
+
+def without_leaks(text: str, local_folders: Iterable[str] = ()) -> str:
+    """With `[secret]` or `[path]` in place of each. A secret's pattern knows only its start, so its whole word goes."""
+    text = re.sub(r"(?s)-----BEGIN [A-Z ]{0,30}PRIVATE KEY.*?(?:-----END [A-Z ]{0,50}-----|\Z)", "[secret]", text)
+    for _, _, pattern in _SECRETS:
+        flags = "(?i)" * pattern.startswith("(?i)")
+        text = re.sub(rf"{flags}(?:{pattern.removeprefix(flags)})\S*+", "[secret]", text)
+    return re.sub(_local_paths(local_folders), "[path]", text)
+
+
+def _local_paths(folders: Iterable[str]) -> str:
+    # A folder such as `/app` is as likely a route or a place in a container.
+    own = [rf"(?<![\w.~/-]){re.escape(folder)}(?![\w-])\S*+" for folder in folders if folder.count("/") > 1]
+    return "|".join([_LOCAL_PATH, *own])

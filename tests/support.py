@@ -113,6 +113,11 @@ class Repository(Place):
         self.git("clone", "-q", *flags, self.root.as_uri(), target)
         return Repository(target)
 
+    def worktree(self, name):
+        self.commit()
+        self.git("worktree", "add", "-q", self.root.parent / name)
+        return Repository(self.root.parent / name)
+
     def node(self, name, content):
         return self.write(f".kin/nodes/{name}", content)
 

@@ -32,7 +32,7 @@ TIERS: dict[Level, Tier] = {
 }
 # Rules among this many of the topic's best hits go before even those that block.
 _CLOSEST = 3
-_KNOWLEDGE_TYPES = [name for name in NODE_TYPES if name not in (*OPERATIONAL_TYPES, "session", "coordination")]
+_KNOWLEDGE_TYPES = [name for name in NODE_TYPES if name not in (*OPERATIONAL_TYPES, "session", "coordination", "mode")]
 
 
 class Item(NamedTuple):

@@ -48,6 +48,19 @@ def parameters(entry: Entry) -> list[Parameter]:
     return entry.load().parameters("cli") + HOOK_FLAGS * (entry.command in HOOKS) + COMMON
 
 
+def _valued_flags(entry: Entry) -> set[str]:
+    return {known.cli_label for known in parameters(entry) if known.spec.place == "option" and known.kind is not bool}
+
+
+def _place_of_action(group: str, words: list[str]) -> int | None:
+    """In `kin task --status done`, the last word is a value and no action."""
+    default = BY_COMMAND[f"{group} {GROUPS[group][1]}"]
+    for place, word in enumerate(words):
+        if f"{group} {word}" in BY_COMMAND and not (place and words[place - 1] in _valued_flags(default)):
+            return place
+    return None
+
+
 def normalised(argv: list[str]) -> tuple[Entry | None, list[str]]:
     """The command, and its line in the order that both parsers expect: command, flags, `--`, words.
 
@@ -57,15 +70,13 @@ def normalised(argv: list[str]) -> tuple[Entry | None, list[str]]:
         return None, argv
     command, rest = argv[0], argv[1:]
     if command in GROUPS:
-        action = next((word for word in rest if f"{command} {word}" in BY_COMMAND), None)
-        if action is None and (any(not word.startswith("-") for word in rest[:1]) or {"--help", "-h"} & set(rest)):
+        place = _place_of_action(command, rest)
+        if place is None and (any(not word.startswith("-") for word in rest[:1]) or {"--help", "-h"} & set(rest)):
             return None, argv
-        if action:
-            rest.remove(action)
-        command = f"{command} {action or GROUPS[command][1]}"
+        command = f"{command} {GROUPS[command][1] if place is None else rest.pop(place)}"
     if not (entry := BY_COMMAND.get(command)) or " " in argv[0]:
         return None, argv
-    valued = {known.cli_label for known in parameters(entry) if known.spec.place == "option" and known.kind is not bool}
+    valued = _valued_flags(entry)
     first_argument = {f"--{known.spec.also}" for known in parameters(entry) if known.spec.also}
     flags: list[str] = []
     words: list[str] = []

@@ -88,8 +88,11 @@ class _Run:
         """Cursor runs Claude Code's hooks as well as its own."""
         if self.event.adapter != "claude" or "cursor_version" not in self.event.payload:
             return False
+        from kindex.hosts.sites import user_site
+        from kindex.hosts.table import HOSTS
+
         self.answer = telling()
-        for folder in (os.path.expanduser(workspace.config["cursor_dir"]), f"{workspace.project.top}/.cursor"):
+        for folder in (user_site(HOSTS["cursor"], workspace.config).folder, f"{workspace.project.top}/.cursor"):
             if os.path.isfile(path := os.path.join(folder, "hooks.json")):
                 with open(path, "rb") as file:
                     if b"--adapter cursor" in file.read(MAX_FILE_BYTES):

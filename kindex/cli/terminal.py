@@ -18,6 +18,7 @@ def workspace_for(values: dict[str, Any]) -> Workspace:
     workspace = Workspace(*(values.pop(name, None) for name in ("project_path", "data_dir", "config", "profile")))
     workspace.progress, workspace.run_editor = progress, editor()
     workspace.announce = lambda message: tell([message])
+    workspace.confirm = confirm if os.isatty(0) and sys.stderr.isatty() else None
     workspace.is_brief = True
     return workspace
 
@@ -33,6 +34,11 @@ def progress(items: Sequence[Any], label: str) -> Iterable[Any]:
     from tqdm import tqdm
 
     return tqdm(items, desc=label, unit=" notes", leave=False)
+
+
+def confirm(question: str) -> bool:
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
 def editor() -> Callable[[str], None] | None:

@@ -8,7 +8,7 @@ import typer
 
 from kindex import __version__
 from kindex.cli.binding import COMMON, Invocation, invocation, is_required, parameters
-from kindex.operations.catalog import ENTRIES, GROUPS, Entry
+from kindex.operations.catalog import ENTRIES, GROUPS, UNLISTED, Entry
 from kindex.operations.declaration import REQUIRED, Parameter
 
 VERSION_LINE = f"kin {__version__} (Kindex)"
@@ -50,7 +50,10 @@ def _application(accept: Callable[[Entry, dict[str, Any]], None]) -> typer.Typer
             groups[group] = typer.Typer(help=GROUPS[group][0])
             app.add_typer(groups[group], name=group, rich_help_panel=entry.section)
         declare = groups.get(group, app).command(
-            name, help=entry.load().help, rich_help_panel=None if group else entry.section
+            name,
+            help=entry.load().help,
+            rich_help_panel=None if group else entry.section,
+            hidden=entry.section == UNLISTED,
         )
         declare(_command(entry, accept))
     return app

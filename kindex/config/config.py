@@ -16,15 +16,15 @@ from vault.store import NODES_FOLDER, Store, is_inside
 
 
 def user_config_path() -> str:
-    return os.path.join(_xdg("XDG_CONFIG_HOME", "~/.config"), "kindex", "kin.yaml")
+    return os.path.join(xdg_folder("XDG_CONFIG_HOME", "~/.config"), "kindex", "kin.yaml")
 
 
 def memo_folder() -> str:
     """Outside the data folder, which is not known until the configs are read."""
-    return os.path.join(_xdg("XDG_CACHE_HOME", "~/.cache"), "kindex")
+    return os.path.join(xdg_folder("XDG_CACHE_HOME", "~/.cache"), "kindex")
 
 
-def _xdg(variable: str, default: str) -> str:
+def xdg_folder(variable: str, default: str) -> str:
     return os.environ.get(variable) or os.path.expanduser(default)
 
 

@@ -69,7 +69,7 @@ def brief(conversation: Conversation, topic: str, tokens: int, *, for_an_agent: 
         Section("Collabs", collabs.at_the_start(conversation)),
         section("This branch", [*map(Item, of_branch)], _MOST_OTHERS),
         section("Directives and checkpoints", reminders, _MOST_OTHERS),
-        section("Knowledge", [item for item in knowledge if item.record.type not in ("task", "mode")], _MOST_KNOWLEDGE),
+        section("Knowledge", [item for item in knowledge if item.record.type != "task"], _MOST_KNOWLEDGE),
     ]
     if not for_an_agent:
         return Briefing(compose(sections, tokens), grounding)

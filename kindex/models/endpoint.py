@@ -32,6 +32,14 @@ _VOYAGE_AT_MONGODB = "https://ai.mongodb.com/v1"
 _CONNECT_SECONDS = 10
 
 
+def variables_for(config: Config, section: Section) -> list[str]:
+    """Those that a process needs to reach the service. A key must not travel without its address."""
+    provider = config[f"{section}.provider"]
+    keys = config[f"{section}.api_key_env"] or _HOMES.get(provider, ("", ""))[1]
+    address = _ADDRESS_VARIABLES.get(provider, "")
+    return split_commas(keys) + [address] * (address in os.environ)
+
+
 class Endpoint:
     def __init__(self, config: Config, section: Section, provider: str) -> None:
         self.section = section

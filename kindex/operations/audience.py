@@ -11,6 +11,7 @@ from kindex.graph.links import held_by, link_name, naming
 from kindex.operations.common import NodeName, Written, render_written, written
 from kindex.operations.declaration import Param, ShowPath, operation
 from kindex.operations.finding import find
+from kindex.state import leases
 from kindex.workspace import Workspace
 from kindex.writing import edges, referents
 from kindex.writing.changeset import Changeset
@@ -76,6 +77,7 @@ def set_audience(
     repository = workspace.project.repository if going_private else None
     unstaged = git_paths(repository.root, "diff", "--name-only", "-z", "--", record.store.prefix) if repository else []
     result = written(record, f"{record.title} ({record.id}) is now {audience}.", changes.commit())
+    _carry_lock(workspace, record, editor.store)
     if repository:
         _clear_from_index(workspace, repository.root, record, result["changed"], unstaged)
     return {
@@ -85,6 +87,14 @@ def set_audience(
         "mentions": mentions,
         "commits": _commits(repository.root, record) if repository else [],
     }
+
+
+def _carry_lock(workspace: Workspace, record: Record, store: Store) -> None:
+    """A lock is filed under its node's repository, so it would be lost in the move."""
+    old, new = workspace.repository_key(record.store), workspace.repository_key(store)
+    if old != new and (lock := leases.in_force(workspace.state, "locks", old).get(record.id)):
+        leases.take(workspace.state, "locks", new, record.id, lock)
+        leases.release(workspace.state, "locks", old, record.id)
 
 
 def _move(changes: Changeset, record: Record, store: Store) -> NodeEditor:

@@ -3,6 +3,7 @@
 import importlib
 from typing import Any, NamedTuple
 
+from kindex.hosts.commands import PART_COMMANDS
 from kindex.operations.declaration import Operation
 
 
@@ -23,6 +24,10 @@ _EVERYDAY, _CHANGE, _LOOK, _SET_UP = "Everyday", "Change nodes", "Look around", 
 _GIT, _POLICY = "History and merging", "Work policy"
 _GRAPH, _VECTORS = "The graph as a whole", "Search by meaning"
 _TRUST, _AGENTS = "Trust and facts", "Agents and their hooks"
+_TASKS = "Tasks and watches"
+_TOGETHER = "Working together"
+# `kin --help` leaves these to `kin setup --help`.
+UNLISTED = "Set up one part of one host"
 
 ENTRIES = (
     Entry("init", "init.init", _EVERYDAY, None),
@@ -36,6 +41,20 @@ ENTRIES = (
     Entry("supersede", "supersede.supersede", _EVERYDAY, "supersede"),
     Entry("link", "linking.link", _EVERYDAY, "link"),
     Entry("status", "status.status", _EVERYDAY, "status"),
+    Entry("task add", "task_changes.task_add", _TASKS, "task_add"),
+    Entry("task list", "task_lists.task_list", _TASKS, "task_list"),
+    Entry("task ready", "task_lists.task_ready", _TASKS, "task_ready"),
+    Entry("task nearby", "task_lists.task_nearby", _TASKS, "task_nearby"),
+    Entry("task show", "task_lists.task_show", _TASKS, "task_get"),
+    Entry("task update", "task_changes.task_update", _TASKS, "task_update"),
+    Entry("task done", "task_changes.task_done", _TASKS, "task_done"),
+    Entry("task cancel", "task_changes.task_cancel", _TASKS, "task_cancel"),
+    Entry("task claim", "task_claims.task_claim", _TASKS, "task_claim"),
+    Entry("task release", "task_claims.task_release", _TASKS, "task_release"),
+    Entry("task cleanup", "task_claims.task_cleanup", _TASKS, None),
+    Entry("watches add", "watches.watch_add", _TASKS, "watch_add"),
+    Entry("watches list", "watches.watch_list", _TASKS, "watch_list"),
+    Entry("watches resolve", "watches.watch_resolve", _TASKS, "watch_resolve"),
     Entry("unlink", "linking.unlink", _CHANGE, "unlink"),
     Entry("alias", "attributes.alias", _CHANGE, "alias"),
     Entry("register", "attributes.register", _CHANGE, "register"),
@@ -114,6 +133,23 @@ ENTRIES = (
     Entry("attention reinforce", "attention.attention_reinforce", _AGENTS, None),
     Entry("agent-config show", "agent_config.agent_config_show", _AGENTS, None),
     Entry("agent-config set", "agent_config.agent_config_set", _AGENTS, None),
+    Entry("coord start", "coord.coord_start", _TOGETHER, "coord_start"),
+    Entry("coord join", "coord.coord_join", _TOGETHER, "coord_join"),
+    Entry("coord post", "coord_messages.coord_post", _TOGETHER, "coord_post"),
+    Entry("coord read", "coord_messages.coord_read", _TOGETHER, "coord_read"),
+    Entry("coord attach", "coord.coord_attach", _TOGETHER, "coord_attach"),
+    Entry("coord inject", "coord_messages.coord_inject", _TOGETHER, "coord_inject"),
+    Entry("coord list", "coord.coord_list", _TOGETHER, "coord_list"),
+    Entry("coord end", "coord.coord_end", _TOGETHER, "coord_end"),
+    Entry("coord cleanup", "coord.coord_cleanup", _TOGETHER, None),
+    Entry("mode activate", "modes.mode_activate", _TOGETHER, "mode_activate"),
+    Entry("mode list", "modes.mode_list", _TOGETHER, "mode_list"),
+    Entry("mode show", "modes.mode_show", _TOGETHER, "mode_show"),
+    Entry("mode create", "modes.mode_create", _TOGETHER, "mode_create"),
+    Entry("mode export", "modes.mode_export", _TOGETHER, "mode_export"),
+    Entry("mode import", "modes.mode_import", _TOGETHER, "mode_import"),
+    Entry("mode seed", "modes.mode_seed", _TOGETHER, "mode_seed"),
+    Entry("setup", "setup.setup", _SET_UP, None),
     Entry("lint", "lint.lint", _SET_UP, "lint"),
     Entry("doctor", "doctor.doctor", _SET_UP, "doctor"),
     Entry("config show", "settings.config_show", _SET_UP, None),
@@ -125,6 +161,7 @@ ENTRIES = (
     Entry("trust", "profiles.trust_project", _SET_UP, None),
     Entry("setup-merge", "merging.setup_merge", _SET_UP, None),
     Entry("merge-kin", "merging.merge_kin", _SET_UP, None),
+    *(Entry(name, f"setup_parts.{name.replace('-', '_')}", UNLISTED, None) for name in PART_COMMANDS),
 )
 BY_COMMAND = {entry.command: entry for entry in ENTRIES}
 BY_TOOL = {entry.tool: entry for entry in ENTRIES if entry.tool}
@@ -148,11 +185,15 @@ GROUPS = {
     "agent-config": ("Tune the hooks for one client or conversation.", "show"),
     "attention": ("Have an agent's prompts checked against the rules.", "status"),
     "config": ("Show or change settings.", "show"),
+    "coord": ("Talk with the other agents in this repository.", "list"),
     "embed": ("Search by meaning too, with vectors.", "run"),
     "fact": ("Record what holds of something, and ask what held when.", "query"),
     "git-hook": ("Install the git hooks that enforce the policy.", "status"),
     "graph": ("Measure the graph, or draw it.", "stats"),
+    "mode": ("Set how an agent goes about a session.", "list"),
     "policy": ("Show the work policy, or check work against it.", "show"),
     "profile": ("Keep separate sets of private knowledge.", "list"),
     "tag": ("Name the work at hand.", "list"),
+    "task": ("Keep work that outlasts a session, and share it out.", "list"),
+    "watches": ("Keep an eye on standing risks.", "list"),
 }

@@ -55,7 +55,7 @@ def edit(
         if old.status in RETIRED_STATUSES:
             workspace.notify(f"This node is {old.status}, so it is left out of default results.")
         if title.strip() and " ".join(title.split()) != old.title:
-            _retitle(workspace, record, editor, " ".join(title.split()))
+            retitle(workspace, record, editor, " ".join(title.split()))
         if content:
             editor.set_body(body_from(content))
         if append.strip():
@@ -71,7 +71,7 @@ def edit(
         return _commit(changes, record, old, editor.node)
 
 
-def _retitle(workspace: Workspace, record: Record, editor: NodeEditor, title: str) -> None:
+def retitle(workspace: Workspace, record: Record, editor: NodeEditor, title: str) -> None:
     from kindex.graph.links import naming
 
     old_title = editor.node.title

@@ -7,6 +7,7 @@ from kindex.graph.links import DEFAULT_EDGE_WEIGHT, held_by
 from kindex.operations.common import Written, render_written, written
 from kindex.operations.declaration import Param, operation
 from kindex.operations.finding import find
+from kindex.work.task_dependencies import require_sound_edge
 from kindex.workspace import Workspace
 from kindex.writing import edges
 from kindex.writing.changeset import Changeset
@@ -43,6 +44,7 @@ def link(
         raise KinError(f"'{source.title}' cannot be linked to itself.", "Name two nodes.")
     if edge_type not in EDGE_TYPES:
         workspace.notify(f"'{edge_type}' is a relationship of your own. {did_you_mean(edge_type, EDGE_TYPES)}".strip())
+    require_sound_edge(workspace.graph, source, edge_type, target)
     changes = Changeset(workspace, "link")
     between = edges.links_between(changes, source, target)
     old = next((link for link in between if link.edge.type == edge_type and link.edge.declared), None)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from git_hooks import messages
 from git_hooks.violations import Violation
 from git_hooks.work_policy import ISSUE_VARIABLES, WorkPolicy
-from kindex.policy.session_tags import session_tags, token_of
+from kindex.policy.session_tags import own_tag, session_tags, token_of
 from kindex.workspace import Workspace
 from vault.commits import branch_of
 from vault.node import one_line
@@ -49,7 +49,8 @@ class Evidence:
     def trailers(self, policies: Sequence[WorkPolicy]) -> list[tuple[str, str]]:
         """What a commit records, so that CI can tell later. One that has a tag already, as when amended, keeps it."""
         wants_tag = any(policy.tag_at for policy in policies) and not messages.recorded(messages.TAG, self.texts or ())
-        tags = session_tags(self.workspace, "active")[:1] if wants_tag else []
+        own = own_tag(self.workspace) if wants_tag else None
+        tags = [own] if own and own.status == "active" else []
         recorded = messages.recorded(messages.ISSUE, self.texts or ())
         # What the message itself names is what this commit is for, whatever the branch is called.
         issues = (

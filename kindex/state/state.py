@@ -40,7 +40,7 @@ MIGRATIONS = (
     );
     CREATE TABLE finished_tasks(
         repository TEXT, node TEXT, status TEXT, agent TEXT, at REAL, worktree TEXT, branch TEXT, path TEXT,
-        PRIMARY KEY(repository, node)
+        PRIMARY KEY(repository, node, worktree)
     );
     CREATE TABLE conversations(
         id TEXT PRIMARY KEY, repository TEXT, name TEXT, task_id TEXT, focus TEXT, created_by TEXT, created REAL,
