@@ -1,86 +1,80 @@
-"""Operations as MCP tools: their schemas, and calling one."""
+"""Calling an operation for an agent: its arguments, its project, and its reply."""
 
-from typing import Any
-
-import mcp_types as types
+import os
+from typing import Any, NamedTuple
 
 from kindex import quoting
 from kindex.cache.shelf import Shelf
 from kindex.failures import explain
 from kindex.operations.catalog import BY_TOOL
-from kindex.operations.declaration import REQUIRED, Operation, Param, Parameter
+from kindex.operations.declaration import REQUIRED, Operation
 from kindex.workspace import Workspace
+from mcp_server import finder, schemas
+from mcp_server.projects import is_no_project
 from vault.errors import UsageError, did_you_mean
 
-MAX_REPLY_CHARACTERS = 40_000
-
-_JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", list: "array"}
-# The server cannot see which worktree the agent has moved to.
-_PROJECT_PATH = Parameter("project_path", str, (), "", Param("The folder you work in, if not the server's."))
-
-
-def _parameters(operation: Operation[..., Any]) -> list[Parameter]:
-    return [*operation.parameters("mcp"), _PROJECT_PATH]
+# Some hosts take the middle out of a longer reply, without a word.
+REPLY_BYTES = 10_000
+_FRAME_BYTES = 250
+_NOTICE_BYTES = 1000
+# Gemini CLI adds it to every tool.
+_OF_HOSTS = ("wait_for_previous",)
 
 
-def describe(name: str) -> types.Tool:
-    operation = BY_TOOL[name].load()
-    known = _parameters(operation)
-    return types.Tool(
-        name=name,
-        description=operation.help.replace("\n\n", " "),
-        input_schema={
-            "type": "object",
-            "properties": {parameter.name: _schema(parameter) for parameter in known},
-            "required": [parameter.name for parameter in known if parameter.default is REQUIRED],
-        },
-        annotations=types.ToolAnnotations(
-            read_only_hint=operation.effect == "reads",
-            destructive_hint=operation.effect == "changes",
-            open_world_hint=False,
-        ),
-    )
-
-
-def _schema(parameter: Parameter) -> dict[str, Any]:
-    """Flat, with no unions or references: some hosts reject a whole tool list for one."""
-    schema: dict[str, Any] = {"type": _JSON_TYPES[parameter.kind], "description": parameter.spec.help}
-    if parameter.kind is list:
-        schema["items"] = {"type": "string"}
-    if parameter.choices:
-        schema["enum"] = list(parameter.choices)
-    if parameter.default is not REQUIRED and parameter.default:
-        schema["default"] = parameter.default
-    return schema
+class Reply(NamedTuple):
+    text: str
+    notes: str = ""
+    is_error: bool = False
 
 
 class Lasting:
     """What a server keeps from call to call."""
 
-    def __init__(self, options: dict[str, str | None]) -> None:
+    def __init__(self, options: dict[str, str | None], reply_bytes: int = REPLY_BYTES) -> None:
         self.options = options
+        self.reply_bytes = reply_bytes
         self.profiles_used: list[str] = []
+        self.origin = ""
         self.shelf = Shelf()
 
+    def workspace(self, folder: str, named: str = "") -> Workspace:
+        """`folder` is the session's, and a call may have `named` another."""
+        workspace = Workspace(**self.options | {"project_path": os.path.join(folder, os.path.expanduser(named))})
+        workspace.shelf, workspace.origin = self.shelf, self.origin or (named if is_no_project(folder) else folder)
+        return workspace
 
-def call(name: str, arguments: dict[str, Any], lasting: Lasting) -> types.CallToolResult:
-    workspace, options = None, lasting.options
+
+def only_reads(name: str) -> bool:
+    return name in (finder.FIND, finder.CALL_READ) or (name in BY_TOOL and BY_TOOL[name].load().effect == "reads")
+
+
+def call(name: str, arguments: dict[str, Any], lasting: Lasting, folder: str) -> Reply:
+    workspace, notices, room = None, list[str](), lasting.reply_bytes - _FRAME_BYTES
     try:
-        if name not in BY_TOOL:
-            raise UsageError(f"There is no tool '{name}'.", did_you_mean(name, list(BY_TOOL)))
+        name, arguments = finder.unwrapped(name, arguments)
+        if name == finder.FIND:
+            return Reply(finder.find(str(arguments.get("query") or "")))
         operation = BY_TOOL[name].load()
-        values = _bind(operation, arguments)
-        workspace = Workspace(**options | {"project_path": values.pop("project_path", None) or options["project_path"]})
-        workspace.shelf = lasting.shelf
+        values = _bind(operation, arguments, notices)
+        named, page = values.pop("project_path", ""), values.pop("page", 1)
+        if not named and is_no_project(folder):
+            notices.append("This session names no project, so only private notes are in reach. Pass project_path.")
+        workspace = lasting.workspace(folder, named)
         with workspace.session():
             _require_one_profile(workspace, lasting.profiles_used)
-            text = _quoted(operation, operation.shown(operation(workspace, **values), values, str))
-        is_error = False
+            lasting.origin = workspace.origin
+            text = operation.shown(operation(workspace, **values), values, str)
+        notes = _notes([*notices, *workspace.notices])
+        return Reply(_quoted(operation, text, page, room - len(notes.encode())), notes)
     except Exception as error:  # noqa: BLE001 - the front end's edge
-        text, is_error = quoting.defused(_bounded(explain(error)[0])), True
-    notices = [f"Note: {quoting.defused(notice)}" for notice in workspace.notices] if workspace else []
-    blocks = [text, *(["\n".join(notices)] if notices else [])]
-    return types.CallToolResult(content=[types.TextContent(text=block) for block in blocks], is_error=is_error)
+        message = quoting.defused(explain(error)[0])
+        return Reply(
+            _first_part(message, room // 2), _notes([*notices, *(workspace.notices if workspace else [])]), True
+        )
+
+
+def _notes(notices: list[str]) -> str:
+    return _first_part("\n".join(f"Note: {quoting.defused(notice)}" for notice in notices), _NOTICE_BYTES)
 
 
 def _require_one_profile(workspace: Workspace, used: list[str]) -> None:
@@ -93,32 +87,60 @@ def _require_one_profile(workspace: Workspace, used: list[str]) -> None:
         raise UsageError(f"That project uses {wanted}, and this server has used {own}.", "Start another server there.")
 
 
-def _quoted(operation: Operation[..., Any], text: str) -> str:
+def _quoted(operation: Operation[..., Any], text: str, page: int, room: int) -> str:
     """Whatever is read may hold a stranger's text."""
     if operation.self_delimited:
         return text
-    return (quoting.as_data if operation.effect == "reads" or operation.quotes_nodes else quoting.defused)(
-        _bounded(text)
-    )
+    text = quoting.defused(text)
+    if operation.effect != "reads":
+        # Such a call cannot be repeated for the rest, so one that quotes nodes bounds its own text.
+        return (
+            quoting.as_data(_first_part(text, REPLY_BYTES + room))
+            if operation.quotes_nodes
+            else _first_part(text, room)
+        )
+    pages = _pages(text, room)
+    if page > len(pages):
+        raise UsageError(f"There is no page {page:,}.", f"The last is {len(pages):,}.")
+    rest = sum(map(len, pages[page:]))
+    footer = f"\n[{rest:,} more characters were left out. Ask for less, or repeat the call with page: {page + 1}.]"
+    return quoting.as_data(pages[page - 1]) + footer * bool(rest)
 
 
-def _bind(operation: Operation[..., Any], arguments: dict[str, Any]) -> dict[str, Any]:
-    known = {parameter.name: parameter for parameter in _parameters(operation)}
+def _pages(text: str, room: int) -> list[str]:
+    """Cut after a line where there is one, and never inside a character."""
+    data, start, pages = text.encode(), 0, []
+    while len(data) - start > room:
+        end = data.rfind(b"\n", start + room // 2, start + room) + 1 or start + room
+        pages.append(data[start:end].decode(errors="ignore"))
+        start += len(pages[-1].encode())
+    return [*pages, data[start:].decode()]
+
+
+def _first_part(text: str, room: int) -> str:
+    first = _pages(text[: 2 * room], room)[0]
+    return first if first == text else f"{first}\n[{len(text) - len(first):,} more characters were left out.]"
+
+
+def _bind(operation: Operation[..., Any], arguments: dict[str, Any], notices: list[str]) -> dict[str, Any]:
+    known = {parameter.name: parameter for parameter in schemas.parameters(operation)}
     values = {}
     for name, raw in arguments.items():
-        if name not in known:
-            hint = f"{did_you_mean(name, list(known))} It takes: {', '.join(known)}."
-            raise UsageError(f"This tool has no parameter '{name}'.", hint.strip())
         # Agents fill optional parameters with nulls and empty strings.
-        if raw is not None and (raw != "" or known[name].default is REQUIRED):
+        if (
+            raw is None
+            or name in _OF_HOSTS
+            or (raw == "" and (name not in known or known[name].default is not REQUIRED))
+        ):
+            continue
+        if name in known:
             values[name] = known[name].coerce(raw, name)
+            continue
+        guess, complaint = did_you_mean(name, list(known)), f"This tool has no parameter '{name[:60]}'."
+        # To ignore one on a write, such as `private`, could share what was meant to stay private.
+        if guess or operation.effect != "reads":
+            raise UsageError(complaint, f"{guess} It takes: {', '.join(known)}.".strip())
+        notices.append(f"{complaint} It was ignored.")
     if missing := [name for name, parameter in known.items() if parameter.default is REQUIRED and name not in values]:
-        raise UsageError(f"This tool needs {' and '.join(missing)}.")
+        raise UsageError(f"This tool needs {' and '.join(missing)}.", f"It takes: {', '.join(known)}.")
     return values
-
-
-def _bounded(text: str) -> str:
-    excess = len(text) - MAX_REPLY_CHARACTERS
-    if excess <= 0:
-        return text
-    return f"{text[:MAX_REPLY_CHARACTERS]}\n[{excess:,} more characters were left out. Ask for less, or read the file.]"

@@ -50,3 +50,8 @@ def notes(tmp_path, home):
     place = Place(tmp_path / "notes")
     home.kin("init", "--vault", place.root)
     return place
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"

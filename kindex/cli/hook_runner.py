@@ -92,7 +92,8 @@ class _Run:
         from kindex.hosts.table import HOSTS
 
         self.answer = telling()
-        for folder in (user_site(HOSTS["cursor"], workspace.config).folder, f"{workspace.project.top}/.cursor"):
+        cursor = next(host for host in HOSTS if host.name == "cursor")
+        for folder in (user_site(cursor, workspace.config).folder, f"{workspace.project.top}/.cursor"):
             if os.path.isfile(path := os.path.join(folder, "hooks.json")):
                 with open(path, "rb") as file:
                     if b"--adapter cursor" in file.read(MAX_FILE_BYTES):

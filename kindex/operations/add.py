@@ -6,7 +6,8 @@ from typing import Annotated, Literal, TypedDict
 from kindex.cache.cache import Record
 from kindex.cache.keys import BY_TITLE
 from kindex.graph.links import link_name, resolve
-from kindex.graph.selection import Scope, Selection
+from kindex.graph.selection import Selection
+from kindex.operations.common import SourceRefs, WriteScope
 from kindex.operations.declaration import Param, ShowPath, operation
 from kindex.operations.finding import find
 from kindex.search.likeness import mentioned, near_twins
@@ -75,29 +76,40 @@ def add(
     title: Annotated[str, Param("By default, the text's heading or first sentence.")] = "",
     tags: Annotated[Sequence[str], Param("Tags.", split=split_tags)] = (),
     domains: Annotated[Sequence[str], Param("More tags.", split=split_tags, only="mcp")] = (),
-    audience: Annotated[Audience | None, Param("By default the repository's, and private outside one.")] = None,
-    graph: Annotated[Scope, Param("global: private, for all projects.", only="mcp")] = "auto",
-    paths: Annotated[Sequence[str], Param("Globs of the files that it governs.")] = (),
+    audience: Annotated[
+        Audience | None, Param("By default the repository's, and private outside one.", explained=True)
+    ] = None,
+    graph: WriteScope = "auto",
+    paths: Annotated[Sequence[str], Param("Globs of the files that it governs.", explained=True)] = (),
     forbid: Annotated[
-        Sequence[str], Param("A regular expression that no added line may match. Repeat it for more.", split=_whole)
+        Sequence[str],
+        Param("A regular expression that no added line may match. Repeat it for more.", split=_whole, explained=True),
     ] = (),
-    require_change: Annotated[Sequence[str], Param("Globs of files that must change when its paths do.")] = (),
+    require_change: Annotated[
+        Sequence[str], Param("Globs of files that must change when its paths do.", rare=True)
+    ] = (),
     expires: Annotated[str, Param("The last day on which it holds.")] = "",
     trigger: Annotated[str, Param("The event at which a rule applies, such as pre-deploy.")] = "",
     action: Annotated[Action | None, Param("What a broken constraint calls for.")] = None,
-    scope: Annotated[str, Param("Where a directive applies. global ties a private node to no project.")] = "",
-    owner: Annotated[str, Param("Who answers for it.")] = "",
-    resets: Annotated[str, Param("When a directive's state starts afresh, such as weekly.")] = "",
-    attention_trigger: Annotated[Sequence[str], Param("Words that should call it to mind.")] = (),
-    source_refs: Annotated[Sequence[str], Param("Nodes that it was drawn from.", only="mcp")] = (),
+    scope: Annotated[
+        str, Param("Where a directive applies. global ties a private node to no project.", rare=True)
+    ] = "",
+    owner: Annotated[str, Param("Who answers for it.", rare=True)] = "",
+    resets: Annotated[str, Param("When a directive's state starts afresh, such as weekly.", rare=True)] = "",
+    attention_trigger: Annotated[Sequence[str], Param("Words that should call it to mind.", explained=True)] = (),
+    source_refs: SourceRefs = (),
     referent: Annotated[
-        str, Param("What it describes: PATH, PATH:10-20, PATH::Class.method or a URL. It is stale once that changes.")
+        str,
+        Param(
+            "What it describes: PATH, PATH:10-20, PATH::Class.method or a URL. It is stale once that changes.",
+            explained=True,
+        ),
     ] = "",
     referent_digest: Annotated[str, Param("The SHA-256 of a referent that kin cannot read.")] = "",
     referent_scope: Annotated[Literal["file", "url", "repo"] | None, Param("What the digest is of.")] = None,
     asserted_at: Annotated[str, Param("When the claim was made.")] = "",
     true_of: Annotated[str, Param("When the referent was seen in that state.")] = "",
-    dry_run: Annotated[bool, Param("Say what would happen, and write nothing.")] = False,
+    dry_run: Annotated[bool, Param("Say what would happen, and write nothing.", rare=True)] = False,
 ) -> Added:
     """Record a decision, a constraint or anything else that later work should know.
 
@@ -110,11 +122,7 @@ def add(
         raise UsageError("There is no text to add.", "Give it as arguments, or on standard input.")
     if not referent and (referent_digest or referent_scope or true_of):
         raise UsageError("A digest, its scope and its time need a referent.", "Give --referent too.")
-    if graph == "global" and audience not in (None, "private"):
-        raise UsageError(
-            f"The global graph is private, so it takes no audience '{audience}'.", "Leave one of them out."
-        )
-    chosen_audience = new_node.choose_audience(workspace, audience or ("private" if graph == "global" else None))
+    chosen_audience = new_node.choose_audience(workspace, audience, graph)
     store = workspace.home_for(chosen_audience)
     for_all_projects = store.shared or graph == "global" or scope == "global"
     all_tags = clean_tags([*tags, *domains])

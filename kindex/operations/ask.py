@@ -69,7 +69,7 @@ def _render(result: Answer, _: ShowPath) -> str:
     return "\n\n".join(filter(None, [result["answer"], opening, *(source.text() for source in sources), closing]))
 
 
-@operation(_render)
+@operation(_render, calls_out=True)
 def ask(
     workspace: Workspace,
     question: Annotated[str, Param("The question, as you would say it.", "words", stdin=True)],

@@ -29,10 +29,12 @@ def _render(result: Checked, show_path: ShowPath) -> str:
 @operation(_render, failed=lambda result: bool(result["blocked_by"]))
 def check(
     workspace: Workspace,
-    paths: Annotated[Sequence[str], Param("Files that you mean to change.", "words", split=lambda path: [path])] = (),
+    paths: Annotated[
+        Sequence[str], Param("Files that you mean to change.", "words", split=lambda path: [path], explained=True)
+    ] = (),
     *,
-    command: Annotated[str, Param("A shell command that you mean to run. It is not run.")] = "",
-    text: Annotated[str, Param("The text that you mean to write.", stdin=True)] = "",
+    command: Annotated[str, Param("A shell command that you mean to run. It is not run.", explained=True)] = "",
+    text: Annotated[str, Param("The text that you mean to write.", stdin=True, explained=True)] = "",
 ) -> Checked:
     """Test a planned change or command against the constraints and decisions.
 

@@ -15,10 +15,14 @@ from vault.store import NODES_FOLDER
 
 NodeName = Annotated[str, Param("The node's id, the start of its id, its title, an alias, or its file.", "argument")]
 TagFilter = Annotated[Sequence[str], Param("Only nodes with all of these tags.", split=split_tags)]
-Mine = Annotated[bool, Param("Only nodes that you wrote or own.")]
+Mine = Annotated[bool, Param("Only nodes that you wrote or own.", rare=True)]
 GraphScope = Annotated[Scope, Param("Where to look: the repository (project), your vault (global), or both (auto).")]
+WriteScope = Annotated[Scope, Param("global: private, for all projects.", only="mcp")]
+SourceRefs = Annotated[Sequence[str], Param("Nodes that it was drawn from.", only="mcp")]
 IncludeArchived = Annotated[bool, Param("Also expired, archived and superseded nodes.")]
-At = Annotated[str, Param("As git held it then: a branch, tag or commit, a date, or a span such as '2 weeks ago'.")]
+At = Annotated[
+    str, Param("As git held it then: a branch, tag or commit, a date, or a span such as '2 weeks ago'.", rare=True)
+]
 TrustedOnly = Annotated[bool, Param("Only verified nodes that hold now, and are not contradicted or stale.")]
 KeywordsOnly = Annotated[bool, Param("Use no vectors, even if they are on.", only="cli")]
 Agent = Annotated[str, Param("Act under this name, not your own.")]

@@ -58,7 +58,7 @@ def context(
     topic: Annotated[str, Param("What the work is about. Without it, the latest decisions and notes.")] = "",
     level: Annotated[Level | None, Param("4000, 1500 (the default), 750, 200 or 100 tokens.")] = None,
     max_tokens: Annotated[int, Param("A budget, from which the level is chosen.", flag="tokens", minimum=0)] = 0,
-    depth: Annotated[int, Param("How many nodes on the topic to consider.", minimum=1)] = 10,
+    depth: Annotated[int, Param("How many nodes on the topic to consider.", minimum=1, rare=True)] = 10,
     format: Annotated[Literal["claude", "raw", "json"], Param("raw leaves out the delimiters.", only="cli")] = "claude",
     trusted_only: TrustedOnly = False,
     keywords_only: KeywordsOnly = False,

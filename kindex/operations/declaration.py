@@ -43,6 +43,8 @@ class Param(NamedTuple):
     also: str = ""
     # Left out of the short schemas that agents are listed. They can still look it up, and give it.
     rare: bool = False
+    # Those schemas have its help only if its name does not say enough.
+    explained: bool = False
     # A switch that only agents are offered, and that the command line always turns on.
     on_for_cli: bool = False
 
@@ -145,6 +147,7 @@ class Operation(Generic[P, R]):
         is_complaint: Callable[[R], bool] | None,
         self_delimited: bool,
         quotes_nodes: bool,
+        calls_out: bool,
     ) -> None:
         self.function = function
         self.render = render
@@ -155,6 +158,7 @@ class Operation(Generic[P, R]):
         self.is_complaint = is_complaint
         self.self_delimited = self_delimited
         self.quotes_nodes = quotes_nodes
+        self.calls_out = calls_out
         self.__doc__ = function.__doc__
         self._parameters = parameters_of(function)
 
@@ -190,6 +194,7 @@ def operation(
     is_complaint: Callable[[R], bool] | None = None,
     self_delimited: bool = False,
     quotes_nodes: bool = False,
+    calls_out: bool = False,
 ) -> Callable[[Callable[Concatenate[Workspace, P], R]], Operation[P, R]]:
     """Declare an operation.
 
@@ -198,7 +203,7 @@ def operation(
     tells from the arguments that the result is to be shown as JSON. A `self_delimited` text is
     quoted as data already, and within a budget that nothing may be added to. One that writes
     and also `quotes_nodes` has its text quoted as a read's is. The text of a result that
-    `is_complaint` goes to standard error.
+    `is_complaint` goes to standard error. One that `calls_out` may send text to a model or a service.
     """
 
     def declare(function: Callable[Concatenate[Workspace, P], R]) -> Operation[P, R]:
@@ -212,6 +217,7 @@ def operation(
             is_complaint,
             self_delimited,
             quotes_nodes,
+            calls_out,
         )
 
     return declare

@@ -121,7 +121,7 @@ def embed_now(workspace: Workspace, space: Space, texts: runs.Texts, *, anew: bo
         return concluded(workspace, space, runs.run(workspace, space, texts, anew=anew))
 
 
-@operation(render_embedded, "adds", locked=False)
+@operation(render_embedded, "adds", locked=False, calls_out=True)
 def embed_run(workspace: Workspace, *, verbose: Verbose = False) -> Embedded:
     """Turn on search by meaning, and embed every node that has no vectors yet.
 
@@ -138,7 +138,7 @@ def embed_status(workspace: Workspace) -> Status:
     return status_of(workspace, space_of(workspace))
 
 
-@operation(render_embedded, "adds", locked=False)
+@operation(render_embedded, "adds", locked=False, calls_out=True)
 def embed_drain(
     workspace: Workspace,
     *,
@@ -179,7 +179,7 @@ def _render_calibration(result: Calibrated, _: ShowPath) -> str:
     ) + "\n  It is stale. Run `kin embed calibrate`." * (result["status"] == "stale")
 
 
-@operation(_render_calibration, "adds", locked=False)
+@operation(_render_calibration, "adds", locked=False, calls_out=True)
 def embed_calibrate(
     workspace: Workspace,
     *,

@@ -100,11 +100,12 @@ def search(
     include_archived: IncludeArchived = False,
     trusted_only: TrustedOnly = False,
     hops: Annotated[
-        int | None, Param("How many links to follow from the best hits. By default 2.", minimum=0, maximum=10)
+        int | None,
+        Param("How many links to follow from the best hits. By default 2.", minimum=0, maximum=10, rare=True),
     ] = None,
-    plain: Annotated[bool, Param("Take the query as words only, with no operators.")] = False,
+    plain: Annotated[bool, Param("Take the query as words only, with no operators.", rare=True)] = False,
     keywords_only: KeywordsOnly = False,
-    explain: Annotated[bool, Param("Show the signals behind each score.")] = False,
+    explain: Annotated[bool, Param("Show the signals behind each score.", rare=True)] = False,
     graph: GraphScope = "auto",
     at: At = "",
 ) -> list[Found]:

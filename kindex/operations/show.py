@@ -2,12 +2,12 @@
 
 import contextlib
 import os
-from typing import Any, TypedDict
+from typing import Annotated, Any, TypedDict
 
 from kindex.cache.cache import Record
 from kindex.graph.links import Link, around
 from kindex.operations.common import At, NodeName, Summary, go_back_to, headline, status_in_a_word, summarise
-from kindex.operations.declaration import ShowPath, operation
+from kindex.operations.declaration import Param, ShowPath, operation
 from kindex.operations.finding import find
 from kindex.sqlite import UNWRITABLE
 from kindex.state import usage
@@ -134,7 +134,13 @@ def _link_line(arrow: str, edge_type: str, title: str, node_id: str, why: str) -
 
 
 @operation(_render)
-def show(workspace: Workspace, node_id: NodeName, *, at: At = "") -> Shown:
+def show(
+    workspace: Workspace,
+    node_id: NodeName,
+    *,
+    at: At = "",
+    resolve_sources: Annotated[bool, Param("Its sources are always among its links.", only="mcp")] = False,
+) -> Shown:
     """Read one node in full, with its links in both directions."""
     go_back_to(workspace, at)
     record = find(workspace, node_id, to_read=True)

@@ -155,13 +155,13 @@ def tag_update(
     description: Description = "",
     remaining: Annotated[Sequence[str], Param("What is left to do, in place of the old list.")] = (),
     add_remaining: Annotated[Sequence[str], Param("More that is left to do.")] = (),
-    done: Annotated[Sequence[str], Param("What to take off that list.")] = (),
+    done: Annotated[Sequence[str], Param("What to take off that list.", explained=True)] = (),
     summary: Summary = "",
     action: Annotated[
         Literal["update", "segment", "pause", "end"], Param("segment starts a new topic.", only="mcp")
     ] = "update",
 ) -> Tag:
-    """Change a session tag's focus, or what remains of it."""
+    """Note a session tag's progress or new focus, or pause or end it."""
     record = _find(workspace, name, "active", *["paused"] * (action in ("update", "end")))
     changes = Changeset(workspace, f"tag {action}")
     editor = changes.open(record)
@@ -226,7 +226,7 @@ def tag_resume(
     workspace: Workspace,
     name: Name = "",
     *,
-    tokens: Annotated[int, Param("At most this many bytes of text.")] = 1500,
+    tokens: Annotated[int, Param("At most this many bytes of text.", explained=True)] = 1500,
     count_tokens: Callable[[str], int] | None = None,
 ) -> Resumed:
     """Take up a session tag, and see where its work stands.

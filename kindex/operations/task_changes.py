@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
-from kindex.operations.common import Agent
+from kindex.operations.common import Agent, SourceRefs, WriteScope
 from kindex.operations.declaration import Param, operation
 from kindex.operations.edit import retitle
 from kindex.operations.task_common import (
@@ -32,7 +32,7 @@ from vault.schema import Audience
 Effort = Literal["small", "medium", "large"]
 Version = Annotated[int | None, Param("Refuse if the task's version is no longer this.")]
 Tags = Annotated[Sequence[str], Param("Tags to give it.", flag="domain", split=split_tags, rare=True)]
-_PRIORITY = Param("1 urgent, 2 high, 3 normal, 4 low, 5 someday.", minimum=1, maximum=5)
+_PRIORITY = Param("1 urgent, 2 high, 3 normal, 4 low, 5 someday.", minimum=1, maximum=5, explained=True)
 _LINK = Param("Ids or titles of related nodes.", flag="link")
 _NOTHING = ("", "none", "never")
 
@@ -43,7 +43,7 @@ def task_add(
     text: Annotated[str, Param("What is to be done.", "words", stdin=True)],
     *,
     priority: Annotated[int, _PRIORITY] = DEFAULT_PRIORITY,
-    due: Annotated[str, Param("Such as 2027-03-15, friday or in 3 days.")] = "",
+    due: Annotated[str, Param("Such as 2027-03-15, friday or in 3 days.", explained=True)] = "",
     scope: Annotated[TaskScope, Param("global: of note wherever you work.")] = "contextual",
     link_to: Annotated[Sequence[str], _LINK] = (),
     effort: Annotated[Effort | None, Param("Its size.")] = None,
@@ -54,7 +54,9 @@ def task_add(
     audience: Annotated[
         Audience | None, Param("By default the repository's, and private outside one.", rare=True)
     ] = None,
-    session_id: Annotated[str, Param("Taken for kindex 0.49's callers. A task keeps no session.", rare=True)] = "",
+    session_id: Annotated[str, Param("Taken for kindex 0.49's callers. A task keeps no session.")] = "",
+    graph: WriteScope = "auto",
+    source_refs: SourceRefs = (),
     agent: Annotated[str, Param("Act under this name, not your own.", rare=True)] = "",
 ) -> TaskWritten:
     """Record work that must outlast this session.
@@ -68,7 +70,7 @@ def task_add(
     if not (title := one_line(text) if is_a_title else new_node.title_from(text)):
         raise UsageError("The task has no text.", "Say what is to be done.")
     body = "\n\n".join(filter(None, ["" if is_a_title else text, new_node.body_from(content)]))
-    chosen_audience = new_node.choose_audience(workspace, audience)
+    chosen_audience = new_node.choose_audience(workspace, audience, graph)
     store = workspace.home_for(chosen_audience)
     fields: Header = {
         "type": "task",
@@ -80,10 +82,11 @@ def task_add(
         "priority": Plain(str(priority) * (priority != DEFAULT_PRIORITY)),
         "due": due_argument(workspace, due),
         "effort": effort or "",
-        "project": "" if store.shared or scope == "global" else workspace.project.key,
+        "project": "" if store.shared or "global" in (scope, graph) else workspace.project.key,
     }
     links = [("depends_on", record) for record in find_all(workspace, dependencies, "task")]
     links += [("relates_to", record) for record in find_all(workspace, link_to)]
+    links += [("spawned_from", record) for record in find_all(workspace, source_refs)]
     if existing := task_changes.identical(workspace, fields, links, body):
         return outcome(workspace, existing, "Already there", [])
     changes = Changeset(workspace, "add")

@@ -6,7 +6,16 @@ from typing import Annotated, Literal
 from kindex.cache.cache import Record
 from kindex.graph.selection import Selection
 from kindex.operations.add import Added, add
-from kindex.operations.common import GraphScope, Summary, Written, render_written, summarise, written
+from kindex.operations.common import (
+    GraphScope,
+    SourceRefs,
+    Summary,
+    WriteScope,
+    Written,
+    render_written,
+    summarise,
+    written,
+)
 from kindex.operations.declaration import Param, ShowPath, operation
 from kindex.operations.linking import link
 from kindex.operations.task_common import find_all, find_of_type
@@ -39,11 +48,22 @@ def watch_add(
     audience: Annotated[
         Audience | None, Param("By default the repository's, and private outside one.", rare=True)
     ] = None,
+    graph: WriteScope = "auto",
+    source_refs: SourceRefs = (),
 ) -> Added:
     """Flag a standing risk, such as a flaky test, for later sessions."""
     others = find_all(workspace, link_to)
     last_day = due_argument(workspace, expires)
-    added = add(workspace, text, node_type="watch", owner=one_line(owner), expires=last_day, audience=audience)
+    added = add(
+        workspace,
+        text,
+        node_type="watch",
+        owner=one_line(owner),
+        expires=last_day,
+        audience=audience,
+        graph=graph,
+        source_refs=source_refs,
+    )
     for other in others:
         if other.id not in (added["id"], *(linked["id"] for linked in added["linked"])):
             changed = link(workspace, added["file"], other.file)["changed"]

@@ -55,10 +55,12 @@ def date_argument(text: str) -> Plain:
         raise UsageError(error.cause, error.hint) from None
 
 
-def choose_audience(workspace: Workspace, asked: str | None) -> str:
+def choose_audience(workspace: Workspace, asked: str | None, graph: str = "auto") -> str:
     """In a repository that opted in, its config's audience. Anywhere else, private."""
-    if asked == "private":
-        return asked
+    if graph == "global" and asked not in (None, "private"):
+        raise UsageError(f"The global graph is private, so it takes no audience '{asked}'.", "Leave one of them out.")
+    if asked == "private" or graph == "global":
+        return "private"
     workspace.config.require_sound()
     if left_out := workspace.project.left_out():
         raise KinError(

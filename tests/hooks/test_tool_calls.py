@@ -62,8 +62,8 @@ CHUNKS = json.dumps([{"TargetContent": "a", "ReplacementContent": "print(2)"}])
     [
         ("codex", {"tool_name": "apply_patch", "tool_input": {"command": PATCH}}, "hookSpecificOutput"),
         ("opencode", {"tool_name": "write", "tool_input": {"filePath": "src/a.py", "content": "print(2)"}}, "context"),
-        ("gemini", {"tool_name": "replace", "tool_input": {"file_path": "src/a.py", "new_string": "print(2)"}}, "decision"),
-        ("cursor", {"tool_name": "Write", "tool_input": '{"file_path": "src/a.py", "content": "print(2)"}'}, "permission"),
+        ("gemini", {"tool_name": "replace", "tool_input": {"file_path": "src/a.py", "new_string": "print(2)"}}, "decision"),  # noqa: E501
+        ("cursor", {"tool_name": "Write", "tool_input": '{"file_path": "src/a.py", "content": "print(2)"}'}, "permission"),  # noqa: E501
         ("antigravity", {"toolCall": {"name": "multi_replace_file_content", "args": {"TargetFile": "src/a.py", "ReplacementChunks": CHUNKS}}}, "reason"),  # noqa: E501
     ],
 )  # fmt: skip

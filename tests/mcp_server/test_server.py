@@ -1,34 +1,14 @@
-import contextlib
 import json
-import os
 import subprocess
 
 import anyio
 import pytest
-from mcp import Client, StdioServerParameters
 
+from agents import KIN_MCP, agent_in
 from services import Embeddings
 from support import KIN, Place, replace_in
 
-KIN_MCP = KIN + "-mcp"
 pytestmark = pytest.mark.anyio
-
-
-@pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
-@contextlib.asynccontextmanager
-async def agent_in(place):
-    async with Client(StdioServerParameters(command=KIN_MCP, cwd=place.root, env=dict(os.environ))) as client:
-
-        async def call(tool, *, is_error=False, **arguments):
-            result = await client.call_tool(tool, arguments)
-            assert result.is_error == is_error, result
-            return result.content[0].text
-
-        yield client, call
 
 
 async def test_the_main_job(repo):
@@ -58,19 +38,6 @@ async def test_the_main_job(repo):
         assert node in await call("search", query="quokka")
 
 
-async def test_tools_have_flat_schemas_and_honest_annotations(repo):
-    async with agent_in(repo) as (client, _):
-        tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-    assert {"search", "add", "context", "show", "edit", "supersede", "link", "list_nodes", "status"} <= set(tools)
-    assert not {"init", "config_set", "merge_kin"} & set(tools)
-    for tool in tools.values():
-        for schema in tool.input_schema["properties"].values():
-            assert set(schema) <= {"type", "description", "items", "enum", "default"}
-            assert ("items" in schema) == (schema["type"] == "array")
-    assert tools["search"].annotations.read_only_hint
-    assert tools["rm"].annotations.destructive_hint
-
-
 async def test_calls_are_coerced_refused_bounded_and_routed(repo, tmp_path):
     repo.commit()
     repo.git("worktree", "add", "-q", tmp_path / "fix")
@@ -82,13 +49,19 @@ async def test_calls_are_coerced_refused_bounded_and_routed(repo, tmp_path):
         assert repo.kin("search", "note", "--top-k", "2").out in await call("search", query="note", top_k="2")
 
         assert "Did you mean 'query'" in await call("search", querry="x", is_error=True)
+        assert "no parameter" in await call("add", text="Mine", secret=True, is_error=True)
+        await call("search", query="note", mood="calm")
+        await call("add", text="From Gemini", wait_for_previous=True)
         assert "needs query" in await call("search", is_error=True)
         assert "No node" in await call("show", node_id="nothing", is_error=True)
         assert "No change" in await call("edit", node_id="long", is_error=True)
 
         shown = await call("show", node_id="long")
-        assert len(shown) < 50_000
+        assert len(shown.encode()) <= 10_000
         assert (shown.count("</kindex-data>"), "left out" in shown) == (1, True)
+
+        assert "word" in await call("show", node_id="long", page=2)
+        assert "The last is" in await call("show", node_id="long", page=999, is_error=True)
 
         assert str(tmp_path / "fix") in await call("add", text="On the branch", project_path=str(tmp_path / "fix"))
         assert Place(tmp_path / "fix").titles("list") == ["On the branch"]
