@@ -41,13 +41,13 @@ class Tool:
     def start(self, *arguments: str) -> subprocess.Popen[str]:
         self.home.mkdir(parents=True, exist_ok=True)
         command = [self.environment / "bin" / "kin", *arguments]
-        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         return subprocess.Popen(command, cwd=self.home, env=self.variables, text=True, **streams)
 
-    def run(self, *arguments: str) -> Run:
+    def run(self, *arguments: str, given: str = "") -> Run:
         started = time.perf_counter()
         process = self.start(*arguments)
-        output, errors = process.communicate()
+        output, errors = process.communicate(given)
         seconds = time.perf_counter() - started
         if process.returncode:
             raise SystemExit(f"{process.args} exited with {process.returncode}: {errors}")

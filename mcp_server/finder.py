@@ -2,6 +2,8 @@
 
 import contextlib
 import json
+import math
+from collections import Counter
 from typing import Any
 
 import mcp_types as types
@@ -46,24 +48,29 @@ def find(query: str) -> str:
         name for name, entry in BY_TOOL.items() if wanted in (name, entry.command.replace("-", "_").replace(" ", "_"))
     ]:
         return _in_full(exact[0])
-    asked = roots(telling_words(" ".join(plain_words(query[:500]))))
-    scores = {name: _score(name, asked) for name in BY_TOOL}
+    scores = _scores(roots(telling_words(" ".join(plain_words(query[:500])))))
     best = sorted((name for name in BY_TOOL if scores[name]), key=lambda name: -scores[name])[:_NAMED]
     parts = [*map(_in_full, best[:_IN_FULL]), "\n".join(map(_line, best[_IN_FULL:]))]
     return "\n\n".join(filter(None, parts)) or "No tool fits. Without a query, this lists them all."
 
 
-def _score(name: str, asked: set[str]) -> float:
+def _scores(asked: set[str]) -> dict[str, float]:
+    """A word counts by where a tool has it, and the less the more tools have it."""
+    found = {name: _words_of(name, asked) for name in BY_TOOL}
+    holders = Counter(word for words in found.values() for word in words)
+    return {
+        name: sum(weight * math.log(1 + len(found) / holders[word]) ** 2 for word, weight in words.items())
+        for name, words in found.items()
+    }
+
+
+def _words_of(name: str, asked: set[str]) -> dict[str, float]:
     entry = BY_TOOL[name]
     operation = entry.load()
-    of_parameters = " ".join(f"{it.name} {it.spec.help} {' '.join(it.choices)}" for it in operation.parameters("mcp"))
-    places = (
-        (f"{name} {entry.command}", 4),
-        (schemas.summary(operation), 2),
-        (operation.help, 1),
-        (of_parameters, 0.3),
-    )
-    return sum(weight * len(asked & roots(plain_words(text))) for text, weight in places)
+    parameters = " ".join(f"{it.name} {it.spec.help} {' '.join(it.choices)}" for it in operation.parameters("mcp"))
+    places = (parameters, entry.section, operation.help, schemas.summary(operation), f"{name} {entry.command}")
+    weights = zip(places, (0.3, 0.7, 1, 2, 3), strict=True)
+    return {word: weight for text, weight in weights for word in asked & roots(plain_words(text))}
 
 
 def _caller(name: str) -> str:

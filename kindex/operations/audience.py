@@ -51,7 +51,7 @@ def _render(result: AudienceSet, show_path: ShowPath) -> str:
 def set_audience(
     workspace: Workspace, node_id: NodeName, audience: Annotated[Audience, Param("Who may see it.", "argument")]
 ) -> AudienceSet:
-    """Share a node through the repository, or take it back into your vault. Its file moves."""
+    """Share a node through the repository, or make it private again. Its file moves."""
     record = find(workspace, node_id)
     changes = Changeset(workspace, "set-audience")
     changes.open(record).require_sound()

@@ -45,7 +45,7 @@ def _render(result: Trail, _: ShowPath) -> str:
 
 @operation(_render)
 def trail(workspace: Workspace, node_id: NodeName) -> Trail:
-    """See how a node came to be: every change with its commit, author and fields, the newest first.
+    """See the history of a node: every change with its commit, author and fields, the newest first.
 
     It follows the node through renames, what it supersedes or is superseded by, and edits that are
     not committed. It also finds deleted nodes.

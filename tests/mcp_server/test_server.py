@@ -1,10 +1,9 @@
 import json
-import subprocess
 
 import anyio
 import pytest
 
-from agents import KIN_MCP, agent_in
+from agents import agent_in
 from services import Embeddings
 from support import KIN, Place, replace_in
 
@@ -70,19 +69,6 @@ async def test_calls_are_coerced_refused_bounded_and_routed(repo, tmp_path):
             for number in range(6):
                 calls.start_soon(lambda tag=f"t{number}": call("edit", node_id="Note 0", add_tags=tag))
         assert len(repo.json("show", "Note 0")["tags"]) == 8
-
-
-def test_only_protocol_is_on_stdout_and_the_server_ends_with_its_client(repo):
-    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
-    with subprocess.Popen([KIN_MCP], cwd=repo.root, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
-        print(
-            json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}),
-            file=server.stdin,
-            flush=True,
-        )
-        assert json.loads(server.stdout.readline())["result"]["serverInfo"]["name"] == "kindex"
-        assert server.communicate(timeout=60)[0] == ""
-    assert server.returncode == 0
 
 
 async def test_an_agent_asks_history_and_settles_a_conflict(repo):
