@@ -56,8 +56,6 @@ class Workspace:
         self.is_brief = False
         # Or this, if it lasts: databases then stay open, and files are watched.
         self.shelf: Shelf | None = None
-        # The folder that an agent was started in. It keeps the name that it has there, wherever it works later.
-        self.origin = ""
         self._named_agent = ""
         self._borrowed: dict[object, Disposable] = {}
         self.caches: list[Cache] = []
@@ -149,7 +147,7 @@ class Workspace:
         """Who holds locks and claims, and whom the activity log names. Each linked worktree has its own."""
         if named := self._given_name():
             return named
-        repository = find_repository(self.origin) if self.origin else self.project.repository
+        repository = self.project.repository
         worktree = repository.git_dir if repository and repository.git_dir != repository.common_dir else ""
         return f"{self.user}@{os.uname().nodename.partition('.')[0]}" + (worktree and f"/{os.path.basename(worktree)}")
 

@@ -73,17 +73,17 @@ def _words_of(name: str, asked: set[str]) -> dict[str, float]:
     return {word: weight for text, weight in weights for word in asked & roots(plain_words(text))}
 
 
-def _caller(name: str) -> str:
+def caller_of(name: str) -> str:
     return CALL_READ if BY_TOOL[name].load().effect == "reads" else CALL_WRITE
 
 
 def _line(name: str) -> str:
-    return f"{name} ({_caller(name).removeprefix('call_')}): {schemas.summary(BY_TOOL[name].load())}"
+    return f"{name} ({caller_of(name).removeprefix('call_')}): {schemas.summary(BY_TOOL[name].load())}"
 
 
 def _in_full(name: str) -> str:
     tool = schemas.of_operation(name, BY_TOOL[name].load(), "full")
-    lines = [f"{name}, through {_caller(name)}: {tool.description}"]
+    lines = [f"{name}, through {caller_of(name)}: {tool.description}"]
     for parameter, schema in tool.input_schema["properties"].items():
         facts = ["|".join(schema.get("enum", [schema["type"]]))]
         facts += ["required"] * (parameter in tool.input_schema.get("required", ()))
@@ -107,6 +107,6 @@ def unwrapped(name: str, arguments: dict[str, Any]) -> tuple[str, dict[str, Any]
         hint = f"{did_you_mean(inner, list(BY_TOOL))} {FIND} lists them. Settings and set-up are for the user's `kin`."
         raise UsageError(f"There is no tool '{inner[:60]}'.", hint.strip())
     # A host may let an agent call the first unasked.
-    if name == CALL_READ and inner != FIND and _caller(inner) != name:
+    if name == CALL_READ and inner != FIND and caller_of(inner) != name:
         raise UsageError(f"{inner} writes, so {CALL_READ} does not call it.", f"Use {CALL_WRITE}.")
     return inner, given

@@ -1,5 +1,6 @@
 """Calling an operation for an agent: its arguments, its project, and its reply."""
 
+import json
 import os
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from kindex.operations.declaration import REQUIRED, Operation
 from kindex.workspace import Workspace
 from mcp_server import finder, schemas
 from mcp_server.projects import is_no_project
+from mcp_server.wording import in_an_agents_terms
 from vault.errors import UsageError, did_you_mean
 
 # Some hosts take the middle out of a longer reply, without a word.
@@ -34,13 +36,12 @@ class Lasting:
         self.options = options
         self.reply_bytes = reply_bytes
         self.profiles_used: list[str] = []
-        self.origin = ""
         self.shelf = Shelf()
 
     def workspace(self, folder: str, named: str = "") -> Workspace:
         """`folder` is the session's, and a call may have `named` another."""
         workspace = Workspace(**self.options | {"project_path": os.path.join(folder, os.path.expanduser(named))})
-        workspace.shelf, workspace.origin = self.shelf, self.origin or (named if is_no_project(folder) else folder)
+        workspace.shelf = self.shelf
         return workspace
 
 
@@ -49,7 +50,7 @@ def only_reads(name: str) -> bool:
 
 
 def call(name: str, arguments: dict[str, Any], lasting: Lasting, folder: str) -> Reply:
-    workspace, notices, room = None, list[str](), lasting.reply_bytes - _FRAME_BYTES
+    operation, workspace, notices, room = None, None, list[str](), lasting.reply_bytes - _FRAME_BYTES
     try:
         name, arguments = finder.unwrapped(name, arguments)
         if name == finder.FIND:
@@ -60,14 +61,15 @@ def call(name: str, arguments: dict[str, Any], lasting: Lasting, folder: str) ->
         if not named and is_no_project(folder):
             notices.append("This session names no project, so only private notes are in reach. Pass project_path.")
         workspace = lasting.workspace(folder, named)
+        if named and not os.path.isdir(workspace.project_path or ""):
+            raise UsageError(f"project_path is no folder: {named}", "Give the folder that you work in.")
         with workspace.session():
             _require_one_profile(workspace, lasting.profiles_used)
-            lasting.origin = workspace.origin
             text = operation.shown(operation(workspace, **values), values, str)
         notes = _notes([*notices, *workspace.notices])
         return Reply(_quoted(operation, text, page, room - len(notes.encode())), notes)
     except Exception as error:  # noqa: BLE001 - the front end's edge
-        message = quoting.defused(explain(error)[0])
+        message = quoting.defused(in_an_agents_terms(explain(error)[0], operation))
         return Reply(
             _first_part(message, room // 2), _notes([*notices, *(workspace.notices if workspace else [])]), True
         )
@@ -90,7 +92,9 @@ def _require_one_profile(workspace: Workspace, used: list[str]) -> None:
 def _quoted(operation: Operation[..., Any], text: str, page: int, room: int) -> str:
     """Whatever is read may hold a stranger's text."""
     if operation.self_delimited:
-        return text
+        # It has a budget of its own, which the agent may have set very high.
+        bounded = _first_part(text, 4 * room)
+        return bounded + f"\n{quoting.CLOSING}" * (bounded.count(quoting.OPENING) > bounded.count(quoting.CLOSING))
     text = quoting.defused(text)
     if operation.effect != "reads":
         # Such a call cannot be repeated for the rest, so one that quotes nodes bounds its own text.
@@ -134,11 +138,13 @@ def _bind(operation: Operation[..., Any], arguments: dict[str, Any], notices: li
         ):
             continue
         if name in known:
-            values[name] = known[name].coerce(raw, name)
+            values[name] = known[name].coerce(
+                json.dumps(raw) if name.endswith("_json") and isinstance(raw, dict) else raw, name
+            )
             continue
         guess, complaint = did_you_mean(name, list(known)), f"This tool has no parameter '{name[:60]}'."
         # To ignore one on a write, such as `private`, could share what was meant to stay private.
-        if guess or operation.effect != "reads":
+        if guess or operation.effect != "reads" or any(name == it.name for it in operation.parameters("cli")):
             raise UsageError(complaint, f"{guess} It takes: {', '.join(known)}.".strip())
         notices.append(f"{complaint} It was ignored.")
     if missing := [name for name, parameter in known.items() if parameter.default is REQUIRED and name not in values]:

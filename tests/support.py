@@ -51,6 +51,12 @@ class Place:
     def json(self, *arguments, **options):
         return json.loads(self.kin(*arguments, "--json", **options).out)
 
+    def tool(self, name, /, **arguments):
+        """What an agent's call gives, without the protocol around it."""
+        from mcp_server import tools
+
+        return tools.call(name, arguments, tools.Lasting({}), str(self.root))
+
     def hook(self, command, adapter, event="", is_sound=True, **payload):
         """As a host runs it, in a session called 1 unless the payload says otherwise."""
         flags = ["--for", "hook"] * (command == "prime") + ["--event", event] * bool(event)

@@ -59,6 +59,7 @@ class _Run:
             operation = call.entry.load()
             with workspace.session():
                 if self.answer["verdict"] == "go on" and not self._is_an_echo(workspace):
+                    self._keep_to_one_profile(workspace)
                     self._take_deadline(workspace, call.values)
                     result = operation(workspace, event=self.event, **values)
                     self.answer = {"text": result["text"], "verdict": result.get("verdict", "go on")}
@@ -79,7 +80,6 @@ class _Run:
         workspace = terminal.workspace_for(values)
         if not self.is_for_a_person:
             workspace.project_path = workspace.project_path or project_variable() or self.event.folder
-            workspace.origin = os.environ.get("CLAUDE_PROJECT_DIR", "")
         # Before anything that a broken store could stop.
         self.answer = guarding.question_for_the_user(self.event, workspace) or self.answer
         return workspace
@@ -100,9 +100,18 @@ class _Run:
                         return True
         return False
 
+    def _keep_to_one_profile(self, workspace: Workspace) -> None:
+        """An agent that changes into another profile's folder would carry its knowledge back."""
+        started_in = os.environ.get("CLAUDE_PROJECT_DIR", "")
+        if os.path.isdir(started_in) and workspace.project_path == self.event.folder != started_in:
+            own = Workspace(started_in, workspace.data_dir, workspace.config_file, workspace.profile)
+            if own.config.profile != workspace.config.profile:
+                workspace.move_to(started_in)
+
     def _take_deadline(self, workspace: Workspace, flags: dict[str, Any]) -> None:
         if not flags.get("deadline_ms"):
-            self.deadline_ms = Conversation(workspace, self.event).setting("hooks.deadline_ms") or self.deadline_ms
+            chosen = Conversation(workspace, self.event).setting("hooks.deadline_ms")
+            self.deadline_ms = chosen if chosen > 0 else self.deadline_ms
 
 
 def run_hook(argv: list[str]) -> int:

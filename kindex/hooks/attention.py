@@ -12,6 +12,7 @@ from kindex.hooks.conversation import Conversation
 from kindex.hooks.message import SHORT_TOKENS, Entry, Section, compose, node_entry
 from kindex.state import attention, chats
 from vault.errors import KinError
+from vault.node import texts_in
 from vault.schema import OPERATIONAL_TYPES
 
 TICK = "tick"
@@ -85,8 +86,12 @@ def _share_of_title(record: Record, text: str) -> float:
     from kindex.search.likeness import roots, telling_words
     from kindex.search.stop_words import is_vague
 
+    said = roots(plain_words(text))
+    triggers = (roots(plain_words(it)) for it in texts_in(record.header()[3].get("attention_triggers", [])))
+    if any(words and words <= said for words in triggers):
+        return 1
     title = roots([word for word in telling_words(" ".join(plain_words(record.title))) if not is_vague(word)])
-    return len(title & roots(plain_words(text))) / (len(title) or math.inf)
+    return len(title & said) / (len(title) or math.inf)
 
 
 def entries_for(conversation: Conversation, raised: Sequence[Raised]) -> list[Entry]:

@@ -23,12 +23,11 @@ def question_for_the_user(event: Event, workspace: Workspace) -> Answer | None:
     from kindex.policy.shell import steps_of
 
     plan = plan_of(event, workspace.project_path or os.getcwd())
-    steps = list(steps_of(plan.command, plan.folder))
-    files = [edit.file for edit in plan.edits] + [
-        os.path.realpath(os.path.join(step.folder, os.path.expanduser(os.path.expandvars(word))))
-        for step in steps
-        for word in (*step.redirected, *([] if step.only_looks or step.words[0] == "git" else step.words[1:]))
-    ]
+    steps = list(steps_of(os.path.expandvars(plan.command), plan.folder))
+    edits = [*plan.edits, *(edit for step in steps for edit in step.files())]
+    # Any other program may write a file that it is given. Of git's commands, only some do.
+    of_git = {edit for step in steps if step.words[0] == "git" for edit in step.files() if not edit.is_written}
+    files = [edit.file for edit in edits if edit not in of_git]
     own = os.path.realpath(workspace.config_file or user_config_path())
     runs_one = any(_sets_something(step.words) for step in steps if not step.only_looks)
     if runs_one or any(file == own or file.endswith("/.kin/config") for file in files):
@@ -42,6 +41,6 @@ def _sets_something(words: list[str]) -> bool:
         if os.path.basename(word) in _PROGRAMS:
             command, rest = words[index + 1], {word.partition("=")[0] for word in words[index + 2 :]}
             needed = _WRITES.get(command, None if command.startswith("setup") else set())
-            if needed is None or needed & rest:
+            if "--dry-run" not in rest if needed is None else needed & rest:
                 return True
     return False

@@ -1,5 +1,7 @@
 """What an agent is told around a tool call: the rules and decisions that govern it, each once."""
 
+import zlib
+
 from kindex.answering.briefing import Item
 from kindex.hooks.calls import plan_of
 from kindex.hooks.conversation import Conversation
@@ -29,12 +31,14 @@ def around_a_call(conversation: Conversation, command: str = "") -> Answer:
                 continue
             entry = node_entry(workspace.graph, Item(record), "; ".join(reasons_of(own)), [*subjects]).with_its_text()
             entries.append(entry)
-            # Even a host that listens gives our text with the call's result, which is too late for a command.
-            is_urgent = is_breach and plan.command if listens else any(it.kind != "mentions" for it in own)
-            holding += [entry] * bool(is_urgent and blocks(record))
+            # Even a host that listens gives our text with the call's result, which is too late for a breach.
+            is_urgent = is_breach or (not listens and any(finding.kind == "covers" for finding in own))
+            holding += [entry] * (is_urgent and blocks(record))
     # A call that could not be remembered would be held each time.
     is_held = bool(holding) and is_before and conversation.remembers and event.adapter != "plain"
     is_held = is_held and conversation.setting("hooks.hold_calls")
+    # Nor may rules that did not fit hold the same call again.
+    is_held = is_held and bool(conversation.first_time([f"held {zlib.crc32(repr(plan).encode())}"]))
     entries.sort(key=lambda entry: entry not in holding)
     what = "command" if plan.command else "change"
     message = compose([Section(f"In force for this {what}", entries)], SHORT_TOKENS, _HELD * is_held)

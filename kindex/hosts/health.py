@@ -12,6 +12,7 @@ from git_hooks import driver_setup
 from kindex.failures import explain
 from kindex.hosts.drafts import Drafts
 from kindex.hosts.hooks import Hooks
+from kindex.hosts.json_file import JsonFile, value_at
 from kindex.hosts.launch import Launch
 from kindex.hosts.own_files import Plugin
 from kindex.hosts.part import Request
@@ -19,6 +20,7 @@ from kindex.hosts.probes import Process, hook_fault, server_fault
 from kindex.hosts.results import Check, State
 from kindex.hosts.servers import Entry, Server
 from kindex.hosts.sites import Site
+from kindex.hosts.toml_file import TomlFile
 from vault.errors import KinError
 
 # All that Codex gives a server unasked.
@@ -125,6 +127,15 @@ def _server_process(site: Site, entry: Entry, project: str) -> Process:
     return Process([expanded(word) for word in entry.words], environment, folder)
 
 
+def _switch_that_is_off(site: Site) -> str:
+    if not site.host.hooks_switch:
+        return ""
+    part, keys, off = site.host.hooks_switch
+    draft = Drafts().open(site, site.files.hooks if part == "hooks" else site.files.server[-1])
+    settings = TomlFile(draft).data if draft.path.endswith(".toml") else JsonFile(draft).data
+    return ".".join(keys) * (value_at(settings, keys) is off)
+
+
 def _hooks(site: Site, project: str) -> Iterator[_Finding]:
     file = site.path(site.files.hooks)
     plain = [Launch().hook_words(site.host, hook) for hook in site.host.hooks]
@@ -151,6 +162,9 @@ def _hooks(site: Site, project: str) -> Iterator[_Finding]:
             hooks.file_as_the_host_reads_it()
     except KinError as error:
         yield _Finding("hooks", file, "broken", error.cause)
+        return
+    if any(handler.call for handler in handlers) and (switch := _switch_that_is_off(site)):
+        yield _Finding("hooks", file, "not started", f"the host's own setting {switch} switches them off")
         return
     for handler in handlers:
         if handler.call and handler.call.is_old:

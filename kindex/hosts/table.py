@@ -59,6 +59,8 @@ class Host(NamedTuple):
     ticks_per_second: int = 1
     # The parts whose file it ignores if that has a comment or a trailing comma.
     strict: tuple[str, ...] = ()
+    # Its setting that switches all hooks off: the part in whose file it is, its keys, and that value.
+    hooks_switch: tuple[Literal["server", "hooks"], tuple[str, ...], bool] | None = None
     # What the user has yet to do once a part has changed.
     next_steps: tuple[tuple[str, str], ...] = ()
 
@@ -88,7 +90,7 @@ HOSTS = (
             ".claude/skills",
         ),
         _usual_hooks("Bash|Edit|MultiEdit|Write|NotebookEdit", "SubagentStart"),
-        server_type="stdio", strict=("server", "hooks"),
+        server_type="stdio", strict=("server", "hooks"), hooks_switch=("hooks", ("disableAllHooks",), True),
     ),
     Host(
         "codex", "Codex", ("codex",), "codex_dir", (("CODEX_HOME", ""),),
@@ -96,6 +98,7 @@ HOSTS = (
         Files((".codex/config.toml",), ".codex/hooks.json", ("AGENTS.override.md", "AGENTS.md"), ".agents/skills"),
         _usual_hooks("^(Bash|apply_patch)$", "SubagentStart"),
         server_keys=(("mcp_servers",),), forwards_by="env_vars", strict=("hooks",),
+        hooks_switch=("server", ("features", "hooks"), False),
         next_steps=(("hooks", "Codex skips a new or changed hook until you trust it: open /hooks there."),),
     ),
     Host(
@@ -111,6 +114,7 @@ HOSTS = (
             Hook("AfterAgent", "stop-guard"),
         ),
         signs=("settings.json", "tmp"), forwards_by="env", ticks_per_second=1000,
+        hooks_switch=("hooks", ("hooksConfig", "enabled"), False),
         next_steps=(("server", "Gemini CLI starts servers only in folders that you have trusted there."),),
     ),
     Host(

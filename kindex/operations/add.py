@@ -122,6 +122,8 @@ def add(
         raise UsageError("There is no text to add.", "Give it as arguments, or on standard input.")
     if not referent and (referent_digest or referent_scope or true_of):
         raise UsageError("A digest, its scope and its time need a referent.", "Give --referent too.")
+    if scope.strip().lower() in ("private", "personal") and not audience and graph != "global":
+        raise UsageError(f"A scope of '{scope}' does not keep a node private.", "Use `--audience private`.")
     chosen_audience = new_node.choose_audience(workspace, audience, graph)
     store = workspace.home_for(chosen_audience)
     for_all_projects = store.shared or graph == "global" or scope == "global"

@@ -39,6 +39,8 @@ class Param(NamedTuple):
     only: Literal["cli", "mcp", None] = None
     minimum: float | None = None
     maximum: float | None = None
+    # Turns a word that stands for a number into it.
+    number_of: Callable[[str], int | None] | None = None
     # For a command's first argument: a flag that gives it too.
     also: str = ""
     # Left out of the short schemas that agents are listed. They can still look it up, and give it.
@@ -95,7 +97,7 @@ class Parameter(NamedTuple):
 
     def _as_number(self, text: str, label: str) -> float:
         try:
-            number: float = self.kind(text)
+            number: float = (self.spec.number_of and self.spec.number_of(text)) or self.kind(text)
         except ValueError:
             raise UsageError(f"{label} must be a {'whole ' * (self.kind is int)}number, not '{text[:60]}'.") from None
         low = -math.inf if self.spec.minimum is None else self.spec.minimum

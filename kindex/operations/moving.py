@@ -9,6 +9,7 @@ from kindex.graph.links import distinct, every_link, link_name, naming, resolve
 from kindex.operations.common import NodeName, Written, counted, render_written, written
 from kindex.operations.declaration import Param, ShowPath, operation
 from kindex.operations.finding import find
+from kindex.work.task_claims import require_not_anothers
 from kindex.workspace import Workspace
 from kindex.writing.changeset import Changeset
 from vault import markdown, recovery
@@ -87,6 +88,7 @@ class Removed(Written):
 def rm(workspace: Workspace, node_id: NodeName) -> Removed:
     """Delete a node's file. To keep it as history, supersede it or let it expire instead."""
     record = find(workspace, node_id)
+    require_not_anothers(workspace, record)
     holders = list(dict.fromkeys(link.holder for link in distinct(naming(workspace.graph, record))))
     changes = Changeset(workspace, "rm")
     changes.delete(record)

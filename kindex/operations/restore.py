@@ -34,7 +34,7 @@ def restore(
     at: Annotated[str, Param("A commit, a date, or a version such as local-12 from the node's trail.")] = "",
     force: Annotated[bool, Param("Restore it although another agent has locked it.")] = False,
 ) -> Written:
-    """Bring back a deleted node, or an earlier version of one.
+    """Undo a deletion or a change: bring back a node as it was.
 
     It also brings back what kin wrote and git never held, after `git clean` or `git reset --hard`.
     """

@@ -163,6 +163,11 @@ def tag_update(
 ) -> Tag:
     """Note a session tag's progress or new focus, or pause or end it."""
     record = _find(workspace, name, "active", *["paused"] * (action in ("update", "end")))
+    owner = record.header()[3].get("owner", workspace.agent)
+    if not name and action in ("pause", "end") and owner != workspace.agent:
+        raise KinError(
+            f"You have no open tag, and '{record.title}' is {owner}'s.", f"Name it, if you mean to {action} it."
+        )
     changes = Changeset(workspace, f"tag {action}")
     editor = changes.open(record)
     if not name and (owner := editor.node.text("owner")) not in ("", workspace.agent):
@@ -175,6 +180,8 @@ def tag_update(
         if value:
             editor.set(key, value)
     left = unique([*(remaining or editor.node.texts("remaining")), *add_remaining])
+    if fold(whole := ", ".join(done)) in map(fold, left):
+        done = [whole]
     for item in (item for item in done if fold(item) not in map(fold, left)):
         workspace.notify(f"'{item}' was not among what remains.")
     editor.set("remaining", [item for item in left if fold(item) not in map(fold, done)])

@@ -32,7 +32,9 @@ from vault.schema import Audience
 Effort = Literal["small", "medium", "large"]
 Version = Annotated[int | None, Param("Refuse if the task's version is no longer this.")]
 Tags = Annotated[Sequence[str], Param("Tags to give it.", flag="domain", split=split_tags, rare=True)]
-_PRIORITY = Param("1 urgent, 2 high, 3 normal, 4 low, 5 someday.", minimum=1, maximum=5, explained=True)
+_PRIORITY = Param(
+    "1 urgent, 2 high, 3 normal, 4 low, 5 someday.", minimum=1, maximum=5, number_of=priority_in, explained=True
+)
 _LINK = Param("Ids or titles of related nodes.", flag="link")
 _NOTHING = ("", "none", "never")
 

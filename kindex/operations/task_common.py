@@ -79,6 +79,8 @@ def find_task(workspace: Workspace, name: str, *, to_read: bool = False) -> Task
 
 
 def find_all(workspace: Workspace, names: Sequence[str], node_type: str = "") -> list[Record]:
+    if len(names) > 1 and named(workspace, whole := ", ".join(names)):
+        names = [whole]  # One title, which was split at its commas.
     found = (find_of_type(workspace, name, node_type) if node_type else find(workspace, name) for name in names)
     return list(dict.fromkeys(found))
 

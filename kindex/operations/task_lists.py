@@ -62,7 +62,9 @@ def task_list(
     *,
     status: Annotated[Status, Param("open is all unfinished; ready can be started now.")] = "open",
     scope: Annotated[TaskScope | None, Param("Only this scope.")] = None,
-    priority: Annotated[int, Param("Only this urgent or more: 1 to 5.", minimum=1, maximum=5)] = 5,
+    priority: Annotated[
+        int, Param("Only this urgent or more: 1 to 5.", minimum=1, maximum=5, number_of=priority_in)
+    ] = 5,
     domain: Domain = (),
     owner: Annotated[str, Param("Only this owner's.", rare=True)] = "",
     all_projects: Annotated[bool, Param("Also your private tasks of other projects.", rare=True)] = False,

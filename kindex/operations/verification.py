@@ -12,6 +12,7 @@ from kindex.operations.locking import Force
 from kindex.operations.show import Shown, reason_lines, show
 from kindex.trust.freshness import check
 from kindex.trust.marks import REFERENT_CODES
+from kindex.work.task_claims import require_not_anothers
 from kindex.workspace import Workspace
 from kindex.writing import verification
 from kindex.writing.changeset import Changeset
@@ -108,6 +109,7 @@ def invalidate(
     by, code = word_argument(invalidated_by, "name"), word_argument(disposition_code, "code")
     at = time_argument(invalid_at) or utc_stamp()
     record = find(workspace, node_id)
+    require_not_anothers(workspace, record)
     changes = Changeset(workspace, "invalidate", force=force)
     editor = changes.open(record)
     old, interval = editor.node, Interval.of(editor.node.fields)

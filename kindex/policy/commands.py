@@ -1,5 +1,6 @@
 """Whether a rule or a decision is about a step of a shell command."""
 
+import os
 import re
 from collections.abc import Iterator
 from itertools import pairwise
@@ -15,12 +16,17 @@ from vault.node import texts_in
 
 # A title that holds one of these seldom means the program.
 _EVERYDAY_PROGRAMS = {
-    "bash", "cp", "cut", "date", "done", "exit", "export", "false", "git", "install", "kin", "mkdir", "mv", "node",
+    "bash", "cp", "cut", "date", "done", "exit", "export", "false", "git", "install", "mkdir", "mv", "node",
     "open", "patch", "python", "python3", "read", "sh", "sleep", "sort", "source", "test", "touch", "true", "watch",
 }  # fmt: skip
 _GIT_EVENTS = {"pre-commit": "commit", "pre-push": "push"}
 _TAKE_A_MESSAGE = ("-m", "-am", "--message", "--title", "--body")
 _QUOTED_IN_FIRST = 2000
+# Only a forbidding word is captured.
+_FORBIDDING_OR_ADVISING = (
+    r"(?i)\b((?:never|not|no|don['’]t|avoid|instead of|rather than)(?: use| run)?)\b"
+    r"|\b(?:use|prefer|always|without|unless|before|after|until|but)\b"
+)
 
 
 class Bearing(NamedTuple):
@@ -36,14 +42,19 @@ class Run:
         # What a commit's message or a note says is not being run.
         prose = {index + 1 for index, word in enumerate(step.words) if word in _TAKE_A_MESSAGE}
         words = [word for index, word in enumerate(step.words) if index not in prose or " " not in word]
-        self.words = words[:3] if words[0] == "kin" else words
-        self.program = words[0]
-        is_script = not step.redirected and not prose and self.program not in ("git", "gh", "kin", "tee")
-        self.text = " ".join(self.words) + f"\n{step.given}" * (is_script and bool(step.given))
+        self.words, self.program, self.edits_files = words, words[0], step.edits_files
+        is_script = not step.redirected and not prose and self.program not in ("git", "gh", "tee")
+        script = step.given * is_script
+        self.text = f"{' '.join(words)}\n{script}".strip()
         self.flags = _flags(self.words)
         forced = ["force"] * (self.program == "git" and "-f" in self.flags)
         self.flags |= {f"--{word}" for word in forced}
-        self.roots = roots([*plain_words(self.text), *forced])
+        self.roots = roots(
+            [
+                *plain_words(" ".join([*(it.partition("=")[0] if it[:1] == "-" else it for it in words), script])),
+                *forced,
+            ]
+        )
 
     @property
     def telling_program(self) -> str:
@@ -53,15 +64,18 @@ class Run:
         """All of its words and flags, in any order. A placeholder such as `<file>` stands for anything."""
         parts = re.sub(r"<[^<>]*>", "", phrase).split()
         words, flags = plain_words(" ".join(part for part in parts if not part.startswith("-"))), _flags(parts)
+        if words[:1] == ["git"] and self.program == "git" and words[1:2] not in ([], self.words[1:2]):
+            return False
         return bool(words or flags) and roots(words) <= self.roots and flags <= self.flags
 
     def is_at(self, event: str) -> bool:
         if event in _GIT_EVENTS:
             return self.words[:2] == ["git", _GIT_EVENTS[event]]
-        # Only near the start, where `make deploy` and `npm run deploy` have it.
-        opening = roots(plain_words(" ".join(word for word in self.words[:3] if " " not in word)))
-        is_everyday = self.program in ("git", "kin", "cp", "mv", "rm", "mkdir", "touch", "chmod", "pytest")
-        return event.startswith("pre-") and not is_everyday and roots(plain_words(event[4:])) <= opening
+        # Only near the start, where `./deploy.sh`, `make deploy` and `npm run deploy:prod` have it.
+        opening = {re.split(r"[.:]", os.path.basename(word))[0] for word in self.words[:3]}
+        is_everyday = self.edits_files or self.program in ("git", "mkdir", "chmod", "pytest")
+        deed = event.removeprefix("pre-")
+        return deed != event and not is_everyday and any(f"{word}-".startswith(f"{deed}-") for word in opening)
 
 
 def _flags(words: list[str]) -> set[str]:
@@ -77,10 +91,13 @@ def bearings(record: Record, rule: Rule, run: Run) -> Iterator[Bearing]:
     for event in filter(run.is_at, rule.events):
         # Git's own hooks enforce those two.
         yield Bearing(f"it applies at {event}", event not in _GIT_EVENTS)
-    for text, is_title in ((record.title, True), (record.excerpt(0, _QUOTED_IN_FIRST), False)):
-        for quoted in re.findall(r"`([^`\n]+)`", text):
-            if (" " in quoted.strip() or quoted.startswith("--")) and run.holds(quoted):
-                yield Bearing(f"it names `{quoted}`", is_title)
+    for sentence in re.split(r"(?<=[.;!?])\s|\n", f"{record.title}\n{record.excerpt(0, _QUOTED_IN_FIRST)}"):
+        for quoted in re.finditer(r"`([^`]+)`", sentence):
+            if (" " in quoted[1].strip() or quoted[1].startswith("--")) and run.holds(quoted[1]):
+                # Such a command is as often the one to use.
+                said = re.findall(_FORBIDDING_OR_ADVISING, sentence[: quoted.start()])
+                is_forbidden = bool(said and said[-1])
+                yield Bearing(f"it {'forbids' if is_forbidden else 'speaks of'} {quoted[0]}", is_forbidden)
     for text in (record.title, *(trigger for trigger in rule.triggers if trigger not in rule.events)):
         words = telling_words(" ".join(plain_words(text)))
         pairs = (pair for pair in pairwise(words) if len(roots(list(pair)) & run.roots) == 2)

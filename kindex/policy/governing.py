@@ -2,8 +2,10 @@
 
 import contextlib
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from git_hooks.rules import Rule
 from kindex.cache.cache import Record
@@ -19,17 +21,20 @@ from vault.patterns import compiled
 from vault.schema import OPERATIONAL_TYPES, RULE_TYPES
 from vault.store import is_in_kin_folder, is_inside
 
+if TYPE_CHECKING:
+    from kindex.policy.shell import Step
+
 # The weightiest first.
 GOVERNING_TYPES = ("constraint", "decision", "directive", "checkpoint", "watch")
 _REASONS = {"paths": "its paths hold", "files": "it is about", "referent": "its referent is"}
-_MOST_FILES = 50
+_MOST_LOOKED_AT = 200
 
 
 class Finding(NamedTuple):
     record: Record
     reason: str
-    # `forbids`: one of its patterns matches. `names`: it names the command. `covers`: it governs a file.
-    # `mentions`: it has words of the command.
+    # `forbids`: one of its patterns matches. `names`: it names the command. `covers`: it governs a written file.
+    # `mentions`: it has words of the command, or governs a file that is only named.
     kind: Literal["forbids", "names", "covers", "mentions"]
 
     @property
@@ -52,19 +57,31 @@ def naming_place(
 
 
 def findings_by_project(workspace: Workspace, plan: Plan) -> Iterator[dict[Record, list[Finding]]]:
-    """A file may lie in another worktree, or under a nearer `.kin`. Each answer's records last until the next."""
+    """A file or a step may lie in another worktree, or under a nearer `.kin`. Each answer lasts until the next."""
     here, profile = workspace.project, workspace.config.profile
-    edits: dict[str, list[Edit]] = {here.root: []}
-    for edit in plan.edits[:_MOST_FILES]:
-        project = here if edit.file == here.top else project_around(edit.file)
-        edits.setdefault(project.root if project.key else here.root, []).append(edit)
-    for root, own in edits.items():
-        if root != here.root:
+    steps = []
+    if plan.command.strip():
+        from kindex.policy.shell import steps_of
+
+        steps = list(steps_of(plan.command, plan.folder))
+
+    def root_of(path: str) -> str:
+        project = here if path in (here.start, here.top) else project_around(path)
+        return project.root if project.key else here.root
+
+    parts: dict[str, tuple[list[Edit], list[Step]]] = defaultdict(lambda: ([], []))
+    for edit in islice(chain(plan.edits, *(step.files() for step in steps)), _MOST_LOOKED_AT):
+        parts[root_of(edit.file)][0].append(edit)
+    # What kin is given is text to look up or to record.
+    for step in [step for step in steps if not step.only_looks and step.name != "kin"][:_MOST_LOOKED_AT]:
+        parts[root_of(step.folder)][1].append(step)
+    for root, (edits, own_steps) in parts.items():
+        if root != workspace.project.root:
             workspace.move_to(root)
         # An agent would carry one profile's knowledge into another.
         if workspace.config.profile == profile:
-            yield _findings(workspace, Plan(plan.folder, own, plan.command * (root == here.root)))
-    if len(edits) > 1:
+            yield _findings(workspace, edits, own_steps)
+    if workspace.project.root != here.root:
         workspace.move_to(here.start)
 
 
@@ -81,10 +98,10 @@ def reasons_of(findings: list[Finding]) -> list[str]:
     ]
 
 
-def _findings(workspace: Workspace, plan: Plan) -> dict[Record, list[Finding]]:
+def _findings(workspace: Workspace, edits: list[Edit], steps: list["Step"]) -> dict[Record, list[Finding]]:
     """The weightiest first."""
     selection = Selection(types=GOVERNING_TYPES, project=workspace.project.key)
-    found = [*_of_edits(workspace, selection, plan.edits), *_of_command(workspace, selection, plan)]
+    found = [*_of_edits(workspace, selection, edits), *_of_steps(workspace, selection, steps)]
 
     def weight(finding: Finding) -> tuple[bool, bool, int, str]:
         record = finding.record
@@ -102,21 +119,20 @@ def blocks(record: Record) -> bool:
 
 def _of_edits(workspace: Workspace, selection: Selection, edits: Sequence[Edit]) -> Iterator[Finding]:
     top = workspace.project.top
-    for edit in [edit for edit in edits if workspace.project.key and is_inside(edit.file, top)][:_MOST_FILES]:
-        named = naming_place(workspace, selection, edit.file) if edit.file != top or not edit.new else ()
-        yield from (Finding(record, reason, "covers") for record, reason, _ in named)
+    forbidding = _forbidding(workspace, selection) if any(edit.new for edit in edits) else []
+    for edit in (edit for edit in dict.fromkeys(edits) if workspace.project.key and is_inside(edit.file, top)):
         path = os.path.relpath(edit.file, top)
-        if edit.new.strip() and not is_in_kin_folder(path):
-            # A folder stands for some file in it, and the top for any.
-            paths = [] if edit.file == top else [path + "/_" * os.path.isdir(edit.file)]
-            rules = [
-                (record, rule)
-                for record, rule in _forbidding(workspace, selection)
-                if not paths or rule.governed(paths)
-            ]
-            yield from _forbidden(
-                rules, edit.added_lines() if rules else [], f"the new text of {path}" if paths else "the text"
-            )
+        if edit.file == top and (edit.new or not edit.is_written):  # Text that is meant for no file in particular.
+            yield from _forbidden(forbidding, edit.added_lines(), "the text")
+            continue
+        for record, reason, _ in naming_place(workspace, selection, edit.file):
+            yield Finding(record, reason, "covers" if edit.is_written else "mentions")
+        # A folder stands for some file in it.
+        rules = [
+            (record, rule) for record, rule in forbidding if rule.governed([path + "/_" * os.path.isdir(edit.file)])
+        ]
+        if rules and not is_in_kin_folder(path):
+            yield from _forbidden(rules, edit.added_lines(), f"the new text of {path}")
 
 
 def _forbidding(workspace: Workspace, selection: Selection) -> list[tuple[Record, Rule]]:
@@ -136,42 +152,24 @@ def _forbidden(rules: list[tuple[Record, Rule]], lines: list[bytes], what: str) 
                     yield Finding(record, f"it forbids /{pattern}/, which {what} matches", "forbids")
 
 
-def _of_command(workspace: Workspace, selection: Selection, plan: Plan) -> Iterator[Finding]:
-    if not plan.command.strip():
-        return
-    from kindex.policy.shell import steps_of
-
-    steps = list(steps_of(plan.command, plan.folder))
-    written = [
-        Edit.of(step.folder, file, step.given or " ".join(step.words[1:]) * (step.words[0] in ("echo", "printf")), "")
-        for step in steps
-        for file in step.redirected
-    ]
-    if not (acting := [step for step in steps if not step.only_looks]) and not written:
+def _of_steps(workspace: Workspace, selection: Selection, steps: list["Step"]) -> Iterator[Finding]:
+    if not steps:
         return
     from kindex.policy.commands import Run, bearings
     from kindex.policy.rules import rule_of
 
-    runs = list({run.text: run for run in map(Run, acting)}.values())[:_MOST_FILES]
-    named = (
-        Edit.of(step.folder, word)
-        for step in acting
-        for word in (step.typed, *step.words[1:])
-        if word.strip("./") and word[0] != "-" and " " not in word and step.words[0] != "kin"
-        if "/" in word or os.path.lexists(os.path.join(step.folder, word))
-    )
-    yield from _of_edits(
-        workspace, selection, [*written, *(edit for edit in dict.fromkeys(named) if edit.file != workspace.project.top)]
-    )
+    runs = list({run.text: run for run in map(Run, steps)}.values())
     everywhere = [(record, rule) for record, rule in _forbidding(workspace, selection) if not rule.paths]
-    yield from _forbidden(everywhere, [line for run in runs for line in run.text.encode().splitlines()], "the command")
+    # An editing program may just as well be taking the forbidden text out.
+    lines = [line for run in runs if not run.edits_files for line in run.text.encode().splitlines()]
+    yield from _forbidden(everywhere, lines, "the command")
     # Decisions are many, so only those are read that have a trigger or speak of one of the programs.
     programs = sorted({run.telling_program for run in runs} - {""})
     triggered = "number IN (SELECT node FROM fields WHERE key IN ('trigger', 'attention_triggers'))"
     decisions = selection._replace(types=["decision"]).where(
         f"({triggered}{' OR instr(title_words, ?) ' * len(programs)} OR instr(title, '`'))", *programs
     )
-    for narrowed in (selection._replace(types=OPERATIONAL_TYPES), decisions) if runs else ():
+    for narrowed in (selection._replace(types=OPERATIONAL_TYPES), decisions):
         for record in workspace.graph.select(narrowed):
             rule = rule_of(record)
             for reason, is_named in (bearing for run in runs for bearing in bearings(record, rule, run)):

@@ -13,6 +13,8 @@ class Edit(NamedTuple):
     new: str = ""
     # The text that it replaces. None for all that the file holds.
     old: str | None = None
+    # False for a file that a command names, and may only run or read.
+    is_written: bool = True
 
     @classmethod
     def of(cls, folder: str, file: str, new: str = "", old: str | None = None) -> "Edit":

@@ -2,6 +2,7 @@
 
 import time
 
+from kindex.cache.cache import Record
 from kindex.state import leases
 from kindex.work.tasks import Task
 from kindex.workspace import Workspace
@@ -41,8 +42,22 @@ def require_unclaimed(workspace: Workspace, task: Task, force: bool) -> None:
     note = f" ({task.claim.note})" if task.claim.note else ""
     cause = f"'{task.title}' is claimed by {holder} until {utc_stamp(task.claim.expires)}{note}."
     if not force:
-        raise KinError(cause, "Take another from `kin task ready`, or override the claim with --force.")
+        raise KinError(
+            cause,
+            "Take another from `kin task ready`. If that agent is you, name it with --agent. --force overrides it.",
+        )
     workspace.notify(f"Overriding the claim of {holder}.")
+
+
+def require_not_anothers(workspace: Workspace, record: Record) -> None:
+    """For a command that would end a task by other means than the task commands."""
+    if record.type == "task":
+        claim = leases.in_force(workspace.state, "claims", workspace.repository_key(record.store)).get(record.id)
+        if claim and not workspace.holder.is_same(claim.holder):
+            raise KinError(
+                f"'{record.title}' is claimed by {claim.agent} until {utc_stamp(claim.expires)}.",
+                f"Wait, or take the claim away with `kin task release {record.id} --force`.",
+            )
 
 
 def require_not_finished_elsewhere(task: Task, force: bool) -> None:

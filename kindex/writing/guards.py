@@ -114,8 +114,11 @@ def _private_names(graph: Graph, added: str, old_text: str) -> Iterator[tuple[st
         if node_id not in old_text and not any(record.store.shared for record in holders):
             yield from ((node_id, record) for record in holders)
     # A vault's own titles are mostly everyday words, so only nodes that kin made count. Nor is a
-    # single word, or wording that the repository holds already, anyone's secret.
-    for title, records in titled_in(graph, added, Selection(scope="global", retired=True)).items():
+    # single word, or wording that the repository holds already, anyone's secret. A session tag is
+    # named after the work, which is just what the shared nodes of that session are about.
+    for title, records in titled_in(
+        graph, added, Selection(scope="global", retired=True).where("type != 'session'")
+    ).items():
         if len(telling_words(title)) > 1 and not _is_shared_wording(graph, title):
             made_by_kin = (record for record in records if record.path.startswith(record.store.new_nodes_folder))
             yield from (("its wording", record) for record in made_by_kin)

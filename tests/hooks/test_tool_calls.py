@@ -61,7 +61,7 @@ CHUNKS = json.dumps([{"TargetContent": "a", "ReplacementContent": "print(2)"}])
     ("adapter", "call", "key"),
     [
         ("codex", {"tool_name": "apply_patch", "tool_input": {"command": PATCH}}, "hookSpecificOutput"),
-        ("opencode", {"tool_name": "write", "tool_input": {"filePath": "src/a.py", "content": "print(2)"}}, "context"),
+        ("opencode", {"tool_name": "write", "tool_input": {"filePath": "src/a.py", "content": "print(2)"}}, "hold"),
         ("gemini", {"tool_name": "replace", "tool_input": {"file_path": "src/a.py", "new_string": "print(2)"}}, "decision"),  # noqa: E501
         ("cursor", {"tool_name": "Write", "tool_input": '{"file_path": "src/a.py", "content": "print(2)"}'}, "permission"),  # noqa: E501
         ("antigravity", {"toolCall": {"name": "multi_replace_file_content", "args": {"TargetFile": "src/a.py", "ReplacementChunks": CHUNKS}}}, "reason"),  # noqa: E501
@@ -70,7 +70,7 @@ CHUNKS = json.dumps([{"TargetContent": "a", "ReplacementContent": "print(2)"}])
 def test_each_hosts_edit_is_understood(shop, adapter, call, key):
     answer = shop.hook("attention-hook", adapter, **call)
     assert key in answer and "which the new text of src/" in json.dumps(answer)
-    assert ('"deny"' in json.dumps(answer)) == (adapter not in ("codex", "opencode"))
+    assert '"deny"' in json.dumps(answer) or key == "hold"
     assert shop.hook("attention-hook", adapter, **call) in ({}, {"decision": "allow"})
 
 
@@ -84,7 +84,7 @@ def test_a_host_that_does_not_listen_before_a_call_is_told_after_it(repo):
     assert repo.hook("attention-hook", "gemini", "AfterTool", **edit("src/a.py")) == {}
 
 
-def test_a_file_is_governed_by_its_own_worktree_but_not_from_another_profile(shop, tmp_path, home):
+def test_a_file_is_governed_by_its_own_worktree_but_not_from_another_profile(shop, tmp_path, home, monkeypatch):
     shop.commit()
     shop.git("worktree", "add", "-q", tmp_path / "fix")
     Place(tmp_path / "fix").add("Docs are in German", "--type", "constraint", "--paths", "docs/**")
@@ -93,6 +93,8 @@ def test_a_file_is_governed_by_its_own_worktree_but_not_from_another_profile(sho
     home.kin("profile", "create", "client", "--roots", client.root)
     client.add("The client's secret rule", "--type", "constraint", "--paths", "*.md")
     assert heard(shop, edit(client.root / "a.md")) == {}
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(shop.root))
+    assert "secret" not in str(client.hook("prime", "claude")) + str(heard(client, edit("a.md")))
 
 
 def test_what_does_not_fit_is_told_at_the_next_call(repo):
@@ -122,6 +124,13 @@ def test_what_does_not_fit_is_told_at_the_next_call(repo):
         ("psql -c 'DROP TABLE orders'", {"Keep all tables"}),
         ("terraform destroy -auto-approve", {"Never run `terraform destroy`"}),
         ("pytest -q && ls -la", set()),
+        ("git push origin main # no --force", set()),
+        (
+            "git stash push -f; terraform destroy --help; kubectl get deploy; python deploy_report.py",
+            {"Never force-push"},
+        ),
+        ("kin search 'drop table'; sed -i '/drop table/d' notes.txt", set()),
+        ("(cd docs && ls); git -C src rm orders/db.py", {"No printing", "Use Postgres for orders"}),
     ],
 )
 def test_which_commands_a_rule_bears_on(shop, command, expected):
@@ -131,6 +140,33 @@ def test_which_commands_a_rule_bears_on(shop, command, expected):
     shop.node("d.md", "---\ntype: constraint\ntitle: Never run `terraform destroy`\n---\n")
     shop.node("e.md", "---\ntype: decision\ntitle: Use npm\nstatus: superseded\n---\n")
     assert {node["title"] for node in shop.json("check", "--command", command, status=None)["nodes"]} == expected
+
+
+@pytest.mark.parametrize(
+    ("command", "status"),
+    [
+        ("npm install", 1),
+        ("pnpm install && make test && git stash push -f && python src/orders/db.py", 0),
+        ("echo 'print(1)' | tee src/new.py", 1),
+        ("cat > /tmp/a.py <<A\nprint(1)\nA\ncat > src/b.py <<B\nx = 1\nB", 0),
+        ("cd api && echo 'eval(x)' >> h.py", 1),
+        ("echo 'eval(x)' >> h.py", 0),
+        ("cd ../other && git push --force", 0),
+        ("cd ../other; git -C ../shop push --force", 1),
+    ],
+)
+def test_a_command_is_blocked_only_by_what_forbids_it_where_it_runs(shop, tmp_path, command, status):
+    Repository.create(tmp_path / "other")
+    rule = "---\ntype: constraint\naction: block\n{}---\n{}"
+    shop.node("a.md", rule.format("", "Run `make test` first. Use `pnpm install`, and never run `npm install`."))
+    shop.write("api/.kin/nodes/b.md", rule.format("forbid: [eval]\n", "No evaluation"))
+    shop.kin("check", "--command", command, status=status)
+
+
+def test_many_blocking_rules_hold_a_call_only_once(repo):
+    for number in range(20):
+        repo.node(f"{number}.md", f"---\ntype: constraint\naction: block\npaths: [src/**]\n---\n{'Because. ' * 50}")
+    assert [repo.hook("attention-hook", "gemini", **edit("src/a.py")).get("decision") for _ in "12"] == ["deny", None]
 
 
 def test_check_fails_only_for_what_a_blocking_rule_forbids(shop):

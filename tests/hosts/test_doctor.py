@@ -71,3 +71,10 @@ def test_nothing_is_started_for_an_agent_or_if_it_would_download(home, install_a
     for checks in (doctor(workspace)["hosts"], home.json("doctor", "--no-start")["hosts"]):
         assert [check["state"] for check in checks] == ["broken"] + ["not started"] * 6
     assert not (home.root / "ran").exists()
+
+
+def test_hooks_that_the_host_has_switched_off_are_not_said_to_work(home):
+    home.write(".claude/settings.json", '{"disableAllHooks": true}')
+    home.write(".codex/config.toml", "[features]\nhooks = false\n")
+    home.kin("setup", "claude", "codex", "--only", "hooks")
+    assert ["switches them off" in check["reason"] for check in home.json("doctor")["hosts"]] == [True, True]

@@ -9,7 +9,6 @@ import networkx
 import pytest
 
 from kindex.analytics import paths
-from mcp_server import tools
 
 
 def node(repo, name, *links, text="", **header):
@@ -98,8 +97,7 @@ def test_sessions_and_retired_nodes_connect_nothing(two_triangles):
 def test_scope_leaves_out_the_other_store(two_triangles, notes):
     notes.write("Mine.md", "[[a]] [[g]]")
     assert [two_triangles.json("graph", "--graph", scope)["components"] for scope in ("auto", "project")] == [1, 2]
-    reply = tools.call("graph_stats", {"graph": "global"}, tools.Lasting({"project_path": str(two_triangles.root)}))
-    assert "Nodes:      1\n" in reply.content[0].text
+    assert "Nodes:      1\n" in two_triangles.tool("graph_stats", graph="global").text
 
 
 def test_remembered_results_follow_the_files_and_outlive_a_rebuilt_cache(two_triangles, home):

@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from mcp_server import tools
 from support import replace_in
 
 WORDS = ("--primer", "Hunt the bug.", "--boundary", "Name assumptions.", "--permissions", "Speculate.")
@@ -73,11 +72,10 @@ def test_every_way_to_import(repo):
     assert repo.json("mode", "export", "debug") == ARTIFACT
     assert "already" in repo.kin("mode", "import", json.dumps(ARTIFACT | {"primer": "Other"}), status=1).err
 
-    lasting = tools.Lasting({"project_path": str(repo.root)})
-    exported = tools.call("mode_export", {"name": "debug"}, lasting).content[0].text
-    assert not tools.call("mode_import", {"artifact_json": exported, "name": "copy"}, lasting).is_error
+    exported = repo.tool("mode_export", name="debug").text
+    assert not repo.tool("mode_import", artifact_json=exported, name="copy").is_error
     for key in ("artifact_json", "file"):
-        assert tools.call("mode_import", {key: str(repo.root / "debug.json")}, lasting).is_error
+        assert repo.tool("mode_import", **{key: str(repo.root / "debug.json")}).is_error
     assert repo.json("mode", "show", "copy")["primer"] == "p"
 
 

@@ -7,7 +7,6 @@ import pytest
 from kindex.analytics import suggesting
 from kindex.state import suggestions
 from kindex.workspace import Workspace
-from mcp_server import tools
 from support import KIN, Repository, as_another_user
 
 MENTION = "Checkout calls the gateway, and falls back on the payment retry policy when the gateway times out."
@@ -150,11 +149,6 @@ def test_listing_works_in_a_read_only_data_folder(shop, home):
 
 
 def test_the_read_only_tools_cannot_write(shop):
-    options = {"project_path": str(shop.root)}
-    assert (
-        "[1] Checkout"
-        in tools.call("suggest", {"limit": 5, "graph": "project"}, tools.Lasting(options)).content[0].text
-    )
+    assert "[1] Checkout" in shop.tool("suggest", limit=5, graph="project").text
     for name, arguments in (("suggest", {"accept": 1}), ("suggest", {"reject": 1}), ("graph_export", {"output": "x"})):
-        assert tools.describe(name).annotations.read_only_hint
-        assert tools.call(name, arguments, tools.Lasting(options)).is_error
+        assert shop.tool("call_read", tool=name, arguments=arguments).is_error

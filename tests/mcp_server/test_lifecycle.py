@@ -20,7 +20,7 @@ async def test_two_agents_in_two_worktrees_hand_work_over(repo):
             return await agent("call_write", tool=tool, arguments=arguments, is_error=is_error)
 
         # Start and orient.
-        await ann("tag_start", name="orders", focus="order storage", remaining=["schema", "migration"])
+        await ann("tag_start", name="order storage", focus="order storage", remaining=["schema", "migration"])
         assert "passed" in await ann(
             "call_read", tool="policy_check", arguments={"event": "agent-start", "strict": True}
         )
@@ -32,6 +32,10 @@ async def test_two_agents_in_two_worktrees_hand_work_over(repo):
         # Take the work, and keep the other out of it.
         await ann("task_claim", id="Write the schema")
         assert "/schema" in await bob("task_claim", id="Write the schema", is_error=True)
+        assert "task_release" in await write(bob, "rm", node_id="Write the schema", is_error=True)
+        await ann("task_claim", id="Write the schema", project_path=str(there.root), is_error=True)
+        assert "Name it" in await bob("tag_update", action="end", is_error=True)
+        assert "coord_start through call_write" in await ann("coord_post", conversation="x", message="y", is_error=True)
         await write(ann, "coord_start", name="orders", task_id="Write the schema")
         await write(bob, "coord_join", name="orders")
         await write(ann, "coord_inject", name="orders", action="set", text="Leave the schema to me")
@@ -53,8 +57,9 @@ async def test_two_agents_in_two_worktrees_hand_work_over(repo):
         await write(ann, "verify", node_id="Orders live in Postgres", verified_by="dana", prov_method="review")
         await ann("add", text="Order storage might need sharding", node_type="question")
         await ann("edit", node_id="Order storage might need sharding", add_tags="later")
+        assert "audience" in await ann("add", text="My own view", scope="private", is_error=True)
         await ann("watch_add", text="The import test is flaky")
-        await ann("task_add", text="Index the order dates", link_to="Orders live in Postgres")
+        await ann("task_add", text="Index the order dates", priority="high", link_to="Orders live in Postgres")
         await ann("tag_update", action="segment", summary="The schema stands", focus="order migration", done="schema")
         assert there.git("status", "--porcelain") == ""
 
@@ -73,7 +78,7 @@ async def test_two_agents_in_two_worktrees_hand_work_over(repo):
 
         here.commit()
         there.git("merge", "-q", "schema")
-        resumed = await bob("tag_resume", name="orders", tokens=900)
+        resumed = await bob("tag_resume", name="order storage", tokens=900)
         assert len(resumed.encode()) <= 900 and "Over to the migration" in resumed
         assert "Orders live in Postgres" in resumed and "sharding" not in resumed and "unverified=" in resumed
         assert "Migrate the orders" in await bob("task_list", status="ready")

@@ -55,8 +55,8 @@ async def test_any_tool_is_found_and_called_but_none_writes_as_a_read(repo):
         assert [str(it.uri) for it in (await client.list_resources()).resources] == [
             f"kindex://{name}" for name in ("status", "recent", "orphans")
         ]
-        for uri in ("kindex://recent", "kindex://orphans", f"kindex://node/{node}", "kindex://node/Use%20Postgres%20for%20orders"):  # fmt: skip
-            assert "Use Postgres" in (await client.read_resource(uri)).contents[0].text
+        for name in ("recent", "orphans", f"node/{node}", "node/Use%20Postgres%20for%20orders"):
+            assert "Use Postgres" in (await client.read_resource(f"kindex://{name}")).contents[0].text
         for uri in ("kindex://node/nothing", "kindex://rm", "file:///etc/hosts"):
             with pytest.raises(MCPError):
                 await client.read_resource(uri)
