@@ -45,16 +45,22 @@ def rules_in_force(workspace: Workspace, selection: Selection, *types: str) -> l
     return [record for record in workspace.graph.select(selection._replace(types=types)) if not validity_mark(record)]
 
 
+def knowledge_of(selection: Selection) -> Selection:
+    """Without a topic. In a project, the latest pages of someone's whole vault are no briefing."""
+    is_in_a_project = bool(selection.project) and selection.scope != "global"
+    return selection._replace(types=_KNOWLEDGE_TYPES, only_project=is_in_a_project)
+
+
 def gather(
     workspace: Workspace, topic: str, depth: int, selection: Selection, keywords_only: bool
-) -> tuple[list[list[Item]], int, "Verdict | None"]:
-    """The items of each section, the most important first, how many more lie past `depth`, and the verdict."""
+) -> tuple[list[list[Item]], "Verdict | None"]:
+    """The items of each section, the most important first, and the verdict."""
     graph = workspace.graph
     constraints = rules_in_force(workspace, selection, "constraint")
     reminders = rules_in_force(workspace, selection, "directive", "checkpoint", "watch")
     rules = {*constraints, *reminders}
     places: dict[Record, int] = {}
-    beyond, grounding = 0, None
+    grounding = None
     if topic.strip():
         from kindex.retrieval.retrieve import retrieve
         from kindex.search.grounding import CAVEATS
@@ -66,20 +72,16 @@ def gather(
         if knowledge and grounding in CAVEATS:
             workspace.notify(CAVEATS[grounding])
     else:
-        # In a project, the latest pages of someone's whole vault are no briefing.
-        own = selection._replace(
-            types=_KNOWLEDGE_TYPES, only_project=bool(selection.project) and selection.scope != "global"
-        )
+        own = knowledge_of(selection)
         latest = graph.select(own._replace(types=["decision"]), depth) + graph.select(own, depth)
         knowledge = [Item(record) for record in dict.fromkeys(latest)][:depth]
-        beyond = graph.count(own) - len(knowledge)
 
     def importance(record: Record) -> tuple[bool, bool, int, str]:
         place = places.get(record, depth * 2)
         return place >= _CLOSEST, record.constraint_action() != "block", place, record.title
 
     first, last = ([Item(record) for record in sorted(records, key=importance)] for records in (constraints, reminders))
-    return [first, knowledge, last], beyond, grounding
+    return [first, knowledge, last], grounding
 
 
 def title_line(graph: Graph, record: Record, level: Level | Literal["brief"]) -> str:

@@ -14,7 +14,7 @@ from kindex.sqlite import CORRUPTION, UNWRITABLE, connect, copy_in_memory, switc
 from vault.store import Store
 
 # Raise this whenever the same files would give other rows: a change to the tables, the reader or the analysis.
-_REVISION = 8
+_REVISION = 9
 # Terms depend on Unicode's tables, and deleting from the index must repeat them exactly.
 VERSION = _REVISION * 1000 + int(unicodedata.unidata_version.replace(".", "")) % 1000
 
@@ -30,6 +30,7 @@ CREATE INDEX nodes_by_id ON nodes(id);
 CREATE INDEX nodes_by_type ON nodes(type);
 CREATE INDEX nodes_by_title ON nodes(title_words);
 CREATE INDEX nodes_by_time ON nodes(modified);
+CREATE INDEX nodes_by_project ON nodes(project, modified);
 CREATE INDEX nodes_by_text ON nodes(text_key);
 CREATE TABLE details(node INTEGER PRIMARY KEY, segments BLOB, header TEXT, body BLOB);
 CREATE TABLE names(node INT, name TEXT, kind INT, PRIMARY KEY(name, kind, node)) WITHOUT ROWID;

@@ -13,7 +13,7 @@ from kindex import quoting
 from kindex.cli import binding, terminal
 from kindex.config.project import project_variable
 from kindex.failures import explain
-from kindex.hooks import Adapter, guarding
+from kindex.hooks import Adapter
 from kindex.hooks.conversation import Conversation
 from kindex.hooks.dialects import Answer, spoken, telling
 from kindex.hooks.event import Event, Payload, with_payload
@@ -80,8 +80,10 @@ class _Run:
         workspace = terminal.workspace_for(values)
         if not self.is_for_a_person:
             workspace.project_path = workspace.project_path or project_variable() or self.event.folder
-        # Before anything that a broken store could stop.
-        self.answer = guarding.question_for_the_user(self.event, workspace) or self.answer
+        if (self.event.adapter, self.event.moment) == ("antigravity", "before tool"):
+            from kindex.hooks.guarding import question_for_the_user
+
+            self.answer = question_for_the_user(self.event, workspace) or self.answer
         return workspace
 
     def _is_an_echo(self, workspace: Workspace) -> bool:

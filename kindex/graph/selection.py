@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from vault.names import fold
-from vault.schema import RETIRED_STATUSES
+from vault.schema import NODE_TYPES, RETIRED_STATUSES
 from vault.store import Store
 
 Scope = Literal["auto", "project", "global"]
@@ -41,7 +41,9 @@ class Selection(NamedTuple):
     def condition(self, store: Store) -> tuple[str, list[Any]]:
         clauses = list(self.clauses)
         if self.types:
-            clauses.append((f"type IN ({_marks(self.types)})", self.types))
+            # With most types selected, their index would only keep SQLite from using a better one.
+            column = "+type" if len(self.types) > len(NODE_TYPES) / 2 else "type"
+            clauses.append((f"{column} IN ({_marks(self.types)})", self.types))
         if self.status:
             clauses.append(("status = ?", [self.status]))
         if not self.retired and self.status not in RETIRED_STATUSES:

@@ -3,8 +3,10 @@
 import os
 
 from kindex.config.config import user_config_path
+from kindex.hooks.calls import plan_of
 from kindex.hooks.dialects import Answer
 from kindex.hooks.event import Event
+from kindex.policy.shell import steps_of
 from kindex.workspace import Workspace
 
 _PROGRAMS = ("kin", "kindex")
@@ -17,11 +19,6 @@ _WRITES = {
 
 def question_for_the_user(event: Event, workspace: Workspace) -> Answer | None:
     """It reads no config and no store, so it is asked even while those are broken."""
-    if (event.adapter, event.moment) != ("antigravity", "before tool"):
-        return None
-    from kindex.hooks.calls import plan_of
-    from kindex.policy.shell import steps_of
-
     plan = plan_of(event, workspace.project_path or os.getcwd())
     steps = list(steps_of(os.path.expandvars(plan.command), plan.folder))
     edits = [*plan.edits, *(edit for step in steps for edit in step.files())]

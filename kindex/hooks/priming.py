@@ -15,7 +15,6 @@ from kindex.hooks.conversation import PRIMED, Conversation
 from kindex.hooks.message import Entry, Message, Section, compose, node_entry, plain
 from kindex.policy.session_tags import own_tag
 from kindex.state import usage
-from kindex.work import tasks
 from kindex.workspace import Workspace
 from vault.names import fold
 from vault.node import texts_in
@@ -45,7 +44,7 @@ def brief(conversation: Conversation, topic: str, tokens: int, *, for_an_agent: 
     with contextlib.ExitStack() as stack:
         changes = repository and stack.enter_context(contextlib.closing(branch.Changes(repository)))
         graph, selection = workspace.graph, Selection(project=workspace.project.key)
-        (constraints, knowledge, reminders), _, grounding = gather(workspace, topic, _MOST_KNOWLEDGE, selection, True)
+        (constraints, knowledge, reminders), grounding = gather(workspace, topic, _MOST_KNOWLEDGE, selection, True)
         of_branch = branch.known_of(graph, selection, changes) if changes else {}
     workspace.mention_withheld_rules()
     if not topic.strip():
@@ -108,6 +107,10 @@ def _tag(workspace: Workspace) -> Iterator[Entry]:
 
 
 def _tasks(workspace: Workspace) -> Iterator[Section]:
+    if not workspace.graph.count(Selection(types=["task"])):
+        return
+    from kindex.work import tasks
+
     here = [task for task in tasks.load(workspace) if task.belongs_here]
     mine, ready = [task for task in here if task.is_mine], [it for it in here if not it.obstacle and not it.is_mine]
     for heading, found in (("Your tasks", mine), ("Ready tasks", ready)):

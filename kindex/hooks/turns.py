@@ -15,7 +15,10 @@ _MOST_READ = 50_000
 def end_turn(workspace: Workspace, reply: str) -> list[str]:
     """Returns the ids of the nodes that were used. Having only been shown one is no use of it."""
     cited = [(workspace.repository_key(record.store), record.id) for record in _cited(workspace, reply[:_MOST_READ])]
-    return sorted({node for _, node in usage.end_turn(workspace.state, workspace.project.key, workspace.agent, cited)})
+    project = workspace.project
+    return sorted(
+        {node for _, node in usage.end_turn(workspace.state, project.key, project.top, workspace.agent, cited)}
+    )
 
 
 def _cited(workspace: Workspace, reply: str) -> list[Record]:

@@ -3,7 +3,7 @@
 from typing import Annotated, Literal, TypedDict
 
 from kindex import quoting
-from kindex.answering.briefing import TIERS, Item, Level, detail_of, gather, rules_in_force, title_line
+from kindex.answering.briefing import TIERS, Item, Level, detail_of, gather, knowledge_of, rules_in_force, title_line
 from kindex.cache.cache import Record
 from kindex.graph.graph import Graph
 from kindex.graph.selection import Selection
@@ -77,7 +77,8 @@ def context(
         level = next((name for name, tier in TIERS.items() if tier.tokens <= budget), "index")
     everything = Selection(scope=graph, project=workspace.project.key)
     selection, untrusted = narrow_to_trusted(workspace, everything) if trusted_only else (everything, {})
-    sections, beyond, grounding = gather(workspace, topic, depth, selection, keywords_only)
+    sections, grounding = gather(workspace, topic, depth, selection, keywords_only)
+    beyond = 0 if topic.strip() else workspace.graph.count(knowledge_of(selection)) - len(sections[1])
     if trusted_only and (unshown := len(rules_in_force(workspace, everything, "constraint")) - len(sections[0])):
         workspace.notify(
             f"That leaves out {counted(unshown, 'constraint')} in force: see `kin list --type constraint`."

@@ -64,7 +64,7 @@ def prime(
     message, grounding = brief(conversation, topic, budget, for_an_agent=is_hook)
     if is_hook and conversation.remembers:
         with conversation.writing():
-            usage.begin_turn(workspace.state, workspace.project.key, workspace.agent)
+            usage.begin_turn(workspace.state, workspace.project.top)
     elif not message.text:
         workspace.notify(f"Nothing fits in {budget} tokens." if message.omitted else "Nothing is recorded yet.")
     records = [entry.item.record for entry in message.included if entry.item]

@@ -62,7 +62,7 @@ MIGRATIONS = (
         number INTEGER PRIMARY KEY, client TEXT, chat TEXT, instance TEXT, folder TEXT, text TEXT, at REAL
     );
     CREATE TABLE opened(project TEXT, repository TEXT, node TEXT, PRIMARY KEY(project, repository, node));
-    CREATE TABLE turns(agent TEXT, project TEXT, activity INT, PRIMARY KEY(agent, project));
+    CREATE TABLE turns(worktree TEXT PRIMARY KEY, activity INT);
     CREATE TABLE usage(repository TEXT, node TEXT, turns INT, last REAL, PRIMARY KEY(repository, node));
     CREATE TABLE upkeep(project TEXT PRIMARY KEY, at REAL);
     """,

@@ -19,18 +19,18 @@ def note_opened(state: State, project: str, node: NodeKey) -> None:
     state.rows("INSERT OR IGNORE INTO opened VALUES(?, ?, ?)", project, *node)
 
 
-def end_turn(state: State, project: str, agent: str, cited: Iterable[NodeKey]) -> set[NodeKey]:
+def end_turn(state: State, project: str, worktree: str, agent: str, cited: Iterable[NodeKey]) -> set[NodeKey]:
     """Count one use of each node that was cited, opened or changed since the last turn, and queue upkeep."""
     with state.database:
         used = {*cited, *state.rows("DELETE FROM opened WHERE project = ? RETURNING repository, node", project)}
         used |= set(
             state.rows(
                 "SELECT repository, node FROM activity WHERE actor = ?1 AND repository IN ('', ?2)"
-                " AND type != 'session' AND number > (SELECT activity FROM turns WHERE agent = ?1 AND project = ?2)",
-                *(agent, project),
+                " AND type != 'session' AND number > (SELECT activity FROM turns WHERE worktree = ?3)",
+                *(agent, project, worktree),
             )
         )
-        begin_turn(state, project, agent)
+        begin_turn(state, worktree)
         state.database.executemany(
             "INSERT INTO usage VALUES(?, ?, 1, ?) ON CONFLICT DO UPDATE SET turns = turns + 1, last = excluded.last",
             [(*node, time.time()) for node in used],
@@ -39,9 +39,9 @@ def end_turn(state: State, project: str, agent: str, cited: Iterable[NodeKey]) -
     return used
 
 
-def begin_turn(state: State, project: str, agent: str) -> None:
+def begin_turn(state: State, worktree: str) -> None:
     """What was changed before it is not the turn's use."""
-    state.rows("REPLACE INTO turns SELECT ?, ?, coalesce(max(number), 0) FROM activity", agent, project)
+    state.rows("REPLACE INTO turns SELECT ?, coalesce(max(number), 0) FROM activity", worktree)
 
 
 def queue_upkeep(state: State, project: str) -> None:
