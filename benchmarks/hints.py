@@ -47,7 +47,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="a folder with notes.tar.xz")
     parser.add_argument("--work", type=Path, default=f"{tempfile.gettempdir()}/kindex-eval")
-    parser.add_argument("--prompts", type=Path, nargs="+", default=[PROMPTS / "tuning.jsonl"])
+    parser.add_argument("--prompts", type=Path, nargs="+", default=sorted(PROMPTS.glob("tuning*.jsonl")))
     parser.add_argument("--bodies", type=int, default=300, help="how many notes to prompt with their own body")
     parser.add_argument("--team", action="store_true", help="also the invented repository, alone and beside the notes")
     parser.add_argument("--misses", action="store_true", help="list the errors")
