@@ -1,5 +1,6 @@
 """The few nodes that a prompt is clearly about. A wrong hint costs more than a missing one."""
 
+import math
 from collections.abc import Iterator
 from itertools import chain, islice
 
@@ -13,12 +14,10 @@ from kindex.search.hints_prompt import own_text, sentences_in
 from kindex.search.hints_words import Wording
 
 MOST_HINTS = 3
-# What a match loses if another node in its store matches as well.
-_RIVALRY = 0.15
-# A further hint must be this strong, by itself and beside the first unless it is beyond doubt.
-_FURTHER, _SHARE_OF_THE_FIRST, _BEYOND_DOUBT = 1.25, 0.6, 1.75
-# A match gives way to a stronger one that rests on the same words, unless it is nearly as strong.
-_NEARLY = 0.9
+# In log odds against its rivals and against no node at all: what the first hint needs, and what a further one does.
+_FIRST, _FURTHER = 0.8, 3.0
+# Of nodes that go by one name, those this close to the best are as good.
+_NEARLY = 3.0
 _BYTES_TO_TELL_A_LANGUAGE = 1500
 
 
@@ -58,27 +57,31 @@ def _by_words(graph: Graph, wording: Wording, selection: Selection, named: list[
     # Copies and translations go by one name.
     by_name: dict[str, list[Match]] = {}
     for match in matches:
-        if not match.shared <= spent:
+        if not (match.in_name or match.gist) <= spent:
             by_name.setdefault(_plain(match.name), []).append(match)
     leaders = [copies[0] for copies in by_name.values()]
-    needed = _FURTHER if named else 1
-    for match in leaders:
-        stronger = [it for it in leaders if it.strength > match.strength and _are_rivals(it, match)]
-        if any(match.strength < _NEARLY * it.strength for it in stronger):
-            continue
-        if _against_rivals(match, leaders) >= needed:
-            needed = max(needed, _FURTHER, min(_BEYOND_DOUBT, _SHARE_OF_THE_FIRST * match.strength))
-            alike = [it.record for it in by_name[_plain(match.name)] if it.strength >= _NEARLY * match.strength]
+    needed = _FURTHER if named else _FIRST
+    for place, match in enumerate(leaders):
+        if match.strength < needed:
+            return
+        rivals = [it for it in leaders if _are_rivals(it, match)]
+        # Another store's nodes can outdo a match, but cast no doubt on it.
+        odds = [it.strength for it in rivals if it.record.cache is match.record.cache or it in leaders[:place]]
+        if match.strength - _log_of_sum([0, *odds]) >= needed:
+            needed = _FURTHER
+            alike = [it.record for it in by_name[_plain(match.name)] if it.strength >= match.strength - _NEARLY]
             yield _in_its_language(alike, wording)
 
 
 def _are_rivals(one: Match, other: Match) -> bool:
-    return one is not other and not one.shared.isdisjoint(other.shared)
+    """A prompt is taken to have one subject, unless two nodes are strong on different words."""
+    are_two_subjects = min(one.strength, other.strength) >= _FURTHER and one.gist.isdisjoint(other.gist)
+    return one is not other and not are_two_subjects
 
 
-def _against_rivals(match: Match, matches: list[Match]) -> float:
-    rivals = (it for it in matches if it.record.cache is match.record.cache and _are_rivals(it, match))
-    return match.strength - _RIVALRY * max((it.strength for it in rivals), default=0)
+def _log_of_sum(logarithms: list[float]) -> float:
+    most = max(logarithms)
+    return most + math.log(sum(math.exp(it - most) for it in logarithms))
 
 
 def _in_its_language(copies: list[Record], wording: Wording) -> Record:

@@ -1,7 +1,8 @@
-"""How surely a prompt is about each node whose title or alias shares words with it."""
+"""How likely it is that a prompt is about each node that shares its words."""
 
 import json
 import math
+import operator
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -11,39 +12,72 @@ from kindex.cache.keys import plain_words
 from kindex.graph.selection import Selection
 from kindex.search.hints_words import MANY_HOLDERS, Wording, is_hiragana, is_pair
 
-_CANDIDATES = 10
+_BY_NAME, _BY_TEXT = 10, 8
+# Ranking by text takes time for each holder of each word, so it goes by the rarest.
+_MOST_RANKED = 1200
 _MOST_ALIASES = 12
 _LONGEST_NAME = 300
-
-# Evidence is in units of rarity. Among more nodes there are more chance matches, so more of it is needed.
-_NEEDED, _SMALL_STORE, _NEEDED_PER_GROWTH = 4.0, 100, 0.86
-# With less than this share of what is needed, a node is not even a rival.
-_HOPELESS = 0.5
-_IN_A_ROW = 1.5
-_SHARED_PROPER_NAME = 1.0
-_BODY_SHARE = 0.45
-# In a body of this many terms, a word that stands there once counts half.
-_LONG_BODY = 1500
-# The powers to which three shares scale it: of the name that the prompt has, and of the sentence and the whole
-# prompt that the node has.
-_COVERED, _EXPLAINED, _EXPLAINED_IN_ALL = 0.4, 0.5, 0.3
-# A proper name that the node lacks, such as another product's, says that the prompt is about something else.
-_STRANGE_NAME, _SHARE_OF_A_SETTING = 0.65, 0.02
-# One shared word says less if it is in another form, and more if it is the whole name and few other nodes have it.
-_LONE_RELATIVE, _LONE_NAME, _HOLDERS_OF_A_UNIQUE_WORD = 0.75, 1.2, 10
+# In terms.
+_PASSAGE, _SHORT_BODY, _USUAL_BODY = 30, 50, 400
+# In units of rarity: about ten words.
+_LONG_PROMPT = 40
+_MOST_PLACES = 40
+_SMALL_STORE = 100
+# A word that so many nodes hold is what the store is about, and a name that so few hold is not.
+_SHARE_OF_A_SETTING, _SHARE_OF_A_RARE_NAME = 0.05, 0.02
 # No word of a name counts for more, or the rarest would be all of it.
 _HEAVIEST_IN_A_NAME = 5.5
 _UNSPACED_CHARACTER = 2.5
 # A pair of characters that no node holds mostly straddles two words.
 _STRADDLING = 0.3
 
+# Where each word stands in the title, the aliases and tags, the other fields and the body.
+_Places = dict[str, list[list[int]]]
+
+
+class Signals(NamedTuple):
+    """Words are weighed by their rarity. A node's gist is its names, its folder and its best passage."""
+
+    # The prompt's words in the node, by BM25, and once more those that the prompt repeats.
+    words: float
+    repeated: float
+    # How many pairs of them stand in a row in both, as a logarithm.
+    phrases: float
+    # How many stand in its title or alias, and what share of that name they are.
+    in_name: float
+    of_name: float
+    # The share of the nearest sentence, and of the whole prompt, that is in the gist.
+    of_sentence: float
+    of_prompt: float
+    # Whether the prompt names what much of the store is about, or the node's folder.
+    setting: float
+    folder: float
+    # A proper name that the node lacks, such as another product's, says that the prompt is about something else.
+    strange_name: float
+    # Everyday words fit any product, so with only those in common such a name decides.
+    only_everyday: float
+    # There are more chance matches in a longer node, among more nodes, and with a long prompt.
+    length: float
+    nodes: float
+    wordiness: float
+
+
+# Fitted by logistic regression on the prompts in benchmarks/prompts, over large and small stores, and rounded.
+_WEIGHTS = Signals(
+    words=0.63, repeated=0.53, phrases=1.4, in_name=0.73, of_name=4.6, of_sentence=3.4, of_prompt=0.8, setting=1.4,
+    folder=1.0, strange_name=-1.7, only_everyday=-4.1, length=-1.3, nodes=-0.68, wordiness=-0.07,
+)  # fmt: skip
+_PRIOR = -8.4
+
 
 class Match(NamedTuple):
     record: Record
-    # The title or alias, and the prompt's words in it.
+    # The title or alias that fits best, and the prompt's words in it and in the gist.
     name: str
-    shared: frozenset[str]
-    # Its evidence, as a multiple of what its store needs.
+    in_name: set[str]
+    gist: set[str]
+    signals: Signals
+    # The log odds that the prompt is about this node rather than none.
     strength: float
 
 
@@ -52,89 +86,105 @@ class Weighing:
 
     def __init__(self, cache: Cache, wording: Wording) -> None:
         self._cache, self._wording = cache, wording
-        self._held = [word for word in wording.words if wording.holders(cache, word)]
+        self._nodes = cache.totals()[0]
+        holders = {word: wording.holders(cache, word) for word in wording.words}
+        self._held = {word: count for word, count in holders.items() if count}
         self._weights = {
-            word: wording.rarity(cache, word) * (_STRADDLING if is_pair(word) and word not in self._held else 1)
-            for word in wording.words
+            word: wording.rarity(cache, word) * (_STRADDLING if is_pair(word) and not count else 1)
+            for word, count in holders.items()
         }
-        nodes = cache.totals()[0]
-        self._needed = _NEEDED + _NEEDED_PER_GROWTH * math.log(max(1, nodes / _SMALL_STORE))
-        # A name that is all over the store is its setting, which one node need not mention.
-        self._rare_names = {
-            word for word in wording.words
-            if word in wording.proper_names and wording.holders(cache, word) <= max(2, nodes * _SHARE_OF_A_SETTING)
-        }  # fmt: skip
+        few, many = max(2, self._nodes * _SHARE_OF_A_RARE_NAME), max(3, self._nodes * _SHARE_OF_A_SETTING)
+        self._rare_names = {word for word in wording.proper_names & holders.keys() if holders[word] <= few}
+        self._settings = {
+            word
+            for word in holders
+            if holders[word] >= min(many + 1, MANY_HOLDERS) and not wording.share_of_prompts(word)
+        }
 
-    def matches(self, selection: Selection) -> Iterator[Match]:
-        """Of each candidate, its best name's."""
-        if not (records := self._candidates(selection)):
-            return
+    def matches(self, selection: Selection) -> list[Match]:
+        if not (records := list(dict.fromkeys([*self._by_name(selection), *self._by_text(selection)]))):
+            return []
         expressions = [self._wording.expression(word) for word in self._held]
         positions = self._cache.positions(expressions, json.dumps([record.number for record in records]))
-        for record in records:
-            places = dict(zip(self._held, positions[record.number], strict=True))
-            presence = {word: _presence(columns, record.length) for word, columns in places.items()}
-            # A note in `Rust/` need not say so.
-            presence |= dict.fromkeys(self._wording.words.keys() & plain_words(record.path.rpartition("/")[0]), 1.0)
-            found = [
-                Match(record, name, frozenset(at.values()), self._evidence(name, at, presence) / self._needed)
-                for name, at in _names_with_words(record, places)
-            ]
-            yield from sorted(found, key=lambda match: -match.strength)[:1]
+        return [
+            self._match(
+                record, {word: at for word, at in zip(self._held, positions[record.number], strict=True) if any(at)}
+            )
+            for record in records
+        ]
 
-    def _candidates(self, selection: Selection) -> list[Record]:
+    def _by_name(self, selection: Selection) -> list[Record]:
         """Those whose names share the most. Of equals, the shorter title is the more fully covered."""
         leading = {
             self._wording.expression(word): self._weights[word]
-            for word in self._held
-            if self._wording.holders(self._cache, word) < MANY_HOLDERS
+            for word, holders in self._held.items()
+            if holders < MANY_HOLDERS
         }
+        scores = (
+            "SELECT terms.rowid AS node, -sum(value) AS score FROM json_each(?) CROSS JOIN terms"
+            " WHERE terms MATCH '{title names}: ' || key GROUP BY node"
+        )
+        return self._best(scores, json.dumps(leading), selection, _BY_NAME) if leading else []
+
+    def _by_text(self, selection: Selection) -> list[Record]:
+        rarest, room = [], _MOST_RANKED
+        for word in sorted(self._held, key=lambda word: -self._weights[word]):
+            if self._held[word] <= room:
+                rarest.append(self._wording.expression(word))
+                room -= self._held[word]
+        scores = "SELECT rowid AS node, bm25(terms, 3, 2) AS score FROM terms WHERE terms MATCH ?"
+        return self._best(scores, " OR ".join(rarest), selection, _BY_TEXT) if rarest else []
+
+    def _best(self, scores: str, words: str, selection: Selection, limit: int) -> list[Record]:
         condition, filters = selection.condition(self._cache.store)
-        clause = (
-            "JOIN (SELECT terms.rowid AS node, sum(value) AS shared FROM json_each(?) CROSS JOIN terms"
-            " WHERE terms MATCH '{title names}: ' || key GROUP BY node) ON node = number"
-            f" WHERE {condition} ORDER BY shared DESC, length(title), path LIMIT {_CANDIDATES}"
+        clause = f"JOIN ({scores}) ON node = number WHERE {condition} ORDER BY score, length(title), path LIMIT {limit}"
+        return self._cache.records(clause, [words, *filters])
+
+    def _match(self, record: Record, places: _Places) -> Match:
+        wording, weights = self._wording, self._weights
+        name, named, covered = self._best_name(record, places)
+        # A note in `Rust/` need not say so.
+        in_folder = weights.keys() & plain_words(record.path.rpartition("/")[0])
+        gist = in_folder.union(word for word, (title, names, *_) in places.items() if title or names)
+        gist |= self._best_passage({word: columns[3] for word, columns in places.items() if word not in gist})
+        sentence = max(wording.sentences, key=lambda words: self._weight(words & (named or gist or set(places))))
+        presence = {word: _presence(columns, record.length) for word, columns in places.items()}
+        is_strange = bool((self._rare_names & sentence).difference(places, in_folder))
+        asked = sum(weights.values())
+        signals = Signals(
+            words=sum(weights[word] * part for word, part in presence.items()),
+            repeated=sum(weights[word] * part for word, part in presence.items() if wording.words[word] > 1),
+            phrases=math.log1p(sum(_are_in_a_row(places, *pair) for pair in wording.neighbours)),
+            in_name=len(named),
+            of_name=covered,
+            of_sentence=self._weight(gist & sentence) / self._weight(sentence),
+            of_prompt=self._weight(gist) / asked,
+            setting=any(word in gist or presence.get(word, 0) > 0.5 for word in self._settings),
+            folder=not all(map(wording.share_of_prompts, in_folder)),
+            strange_name=is_strange,
+            only_everyday=is_strange and all(map(wording.share_of_prompts, named)),
+            length=math.log1p(record.length / _SHORT_BODY),
+            nodes=math.log(max(1, self._nodes / _SMALL_STORE)),
+            wordiness=max(0, asked - _LONG_PROMPT),
         )
-        return self._cache.records(clause, [json.dumps(leading), *filters]) if leading else []
+        return Match(record, name, named, gist, signals, _PRIOR + sum(map(operator.mul, _WEIGHTS, signals)))
 
-    def _evidence(self, name: str, at: dict[int, str], presence: dict[str, float]) -> float:
-        wording, weights, shared = self._wording, self._weights, set(at.values())
-        in_a_row = {(word, at.get(place + 1)) for place, word in at.items() if not is_pair(word)} & wording.neighbours
-        evidence = (
-            sum(weights[word] for word in sorted(shared))
-            + _IN_A_ROW * len(in_a_row)
-            + _SHARED_PROPER_NAME * len(shared & wording.proper_names)
-        )
-        # The body only corroborates: at most it doubles what the name gives.
-        in_body = sum(weights[word] * part for word, part in presence.items() if word not in shared)
-        evidence += min(evidence, _BODY_SHARE * in_body)
-        if len(shared) == 1:
-            evidence *= self._as_a_lone_word(min(shared), name)
-        near = self._sentence_with(shared)
-        strange = sum(word in self._rare_names and not presence.get(word) for word in near)
-        # Everyday words fit any product, so with only those in common the name decides.
-        strange *= 2 if all(map(wording.share_of_prompts, shared)) else 1
-        evidence *= self._explained(near, presence) ** _EXPLAINED * _STRANGE_NAME**strange
-        evidence *= self._explained(list(weights), presence) ** _EXPLAINED_IN_ALL
-        # Weighing the rest of the name takes queries, and can only lower it.
-        return evidence * self._covered(name, at) ** _COVERED if evidence >= _HOPELESS * self._needed else 0.0
+    def _best_name(self, record: Record, places: _Places) -> tuple[str, set[str], float]:
+        """With the prompt's words in it, and the share of it that they are."""
+        names = [(name, set(at.values()), self._covered(name, at)) for name, at in _names_with_words(record, places)]
+        return max(names, key=lambda it: self._weight(it[1]) * it[2] ** 0.5, default=(record.title, set(), 0))
 
-    def _as_a_lone_word(self, word: str, name: str) -> float:
-        own = [it for it in plain_words(name) if it == word or not it.isdigit()]
-        if word not in own:
-            return 1 if is_pair(word) else _LONE_RELATIVE
-        is_unique = self._wording.holders(self._cache, word) <= _HOLDERS_OF_A_UNIQUE_WORD
-        return _LONE_NAME if is_unique and own == [word] else 1
+    def _weight(self, words: set[str]) -> float:
+        return math.fsum(map(self._weights.__getitem__, words))
 
-    def _sentence_with(self, shared: set[str]) -> list[str]:
-        """The words of the sentence that has the most of these."""
-        sentences = self._wording.words
-        numbers = sorted({number for word in shared for number in sentences[word]})
-        best = max(numbers, key=lambda number: sum(self._weights[it] for it in shared if number in sentences[it]))
-        return [word for word, own in sentences.items() if best in own]
-
-    def _explained(self, words: list[str], presence: dict[str, float]) -> float:
-        return sum(self._weights[it] * presence.get(it, 0) for it in words) / sum(self._weights[it] for it in words)
+    def _best_passage(self, in_body: dict[str, list[int]]) -> set[str]:
+        """The words in it."""
+        latest: dict[str, int] = {}
+        passages: list[set[str]] = [set()]
+        for place, word in sorted((place, word) for word, own in in_body.items() for place in own[:_MOST_PLACES]):
+            latest[word] = place
+            passages.append({it for it, seen in latest.items() if place - seen <= _PASSAGE})
+        return max(passages, key=self._weight)
 
     def _covered(self, name: str, at: dict[int, str]) -> float:
         found = {*at, *(place + 1 for place, word in at.items() if is_pair(word))}
@@ -158,12 +208,20 @@ class Weighing:
 
 
 def _presence(columns: list[list[int]], length: int) -> float:
-    """From 0 to 1. A long body holds many words by chance."""
+    """From 0 to 1, as in BM25. A long body holds many words by chance."""
     title, names, fields, body = map(len, columns)
-    return 1 if title or names else (fields + body) / (fields + body + length / _LONG_BODY)
+    frequency = 3 * title + 2 * names + (fields + body) * 2 / (1 + length / _USUAL_BODY)
+    return frequency / (frequency + 1.5)
 
 
-def _names_with_words(record: Record, places: dict[str, list[list[int]]]) -> Iterator[tuple[str, dict[int, str]]]:
+def _are_in_a_row(places: _Places, first: str, second: str) -> bool:
+    columns = zip(places.get(first, ()), places.get(second, ()), strict=False)
+    return not is_pair(first) and any(
+        not {place + 1 for place in one}.isdisjoint(next) for one, next in columns if next
+    )
+
+
+def _names_with_words(record: Record, places: _Places) -> Iterator[tuple[str, dict[int, str]]]:
     """The title and the aliases that hold any of the words, each with those words by their place in it."""
     aliases = record.header()[1][:_MOST_ALIASES] if any(columns[1] for columns in places.values()) else []
     for column, names in enumerate([[record.title], aliases]):

@@ -37,8 +37,9 @@ class Wording:
         self._shares: dict[str, float] = {}
         self.typed = plain_words(" ".join(sentences))
         self._foreign = foreign_stop_words([word for word in self.typed if not is_unspaced(word[0])])
-        # One word of each family, with the numbers of the sentences that hold the family.
-        self.words: dict[str, set[int]] = {}
+        # One word of each family, with how often the family comes up.
+        self.words: dict[str, int] = {}
+        self.sentences: list[set[str]] = []
         self.neighbours: set[tuple[str, str]] = set()
         # Written with a capital inside a sentence.
         self.proper_names: set[str] = set()
@@ -47,9 +48,9 @@ class Wording:
         # From both ends inwards, as there may be no room for all.
         for number in dict.fromkeys(chain.from_iterable(zip(numbers, reversed(numbers), strict=True))):
             if len(self.words) < _MOST_WORDS:
-                self._read(number, sentences[number], by_family)
+                self._read(sentences[number], by_family)
 
-    def _read(self, number: int, sentence: str, by_family: dict[str, str]) -> None:
+    def _read(self, sentence: str, by_family: dict[str, str]) -> None:
         words = list(filter(self.tells, self._words_of(sentence)))
         words = words if len(words) <= _MOST_WORDS else words[: _MOST_WORDS // 2] + words[-_MOST_WORDS // 2 :]
         row = [
@@ -57,7 +58,8 @@ class Wording:
             for word, stem in zip(words, stems(self._graph, words), strict=True)
         ]
         for word in row:
-            self.words.setdefault(word, set()).add(number)
+            self.words[word] = self.words.get(word, 0) + 1
+        self.sentences.append(set(row))
         self.neighbours.update(pairwise(row))
         if not sentence.isupper():
             self.proper_names.update(word.lower() for word in chunks_in(sentence)[1:] if word != word.lower())
