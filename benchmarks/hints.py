@@ -1,8 +1,8 @@
 """Score prompt hints on labelled prompts. Prints Markdown tables.
 
 A prompt file has one JSON object a line: `prompt`, `kind`, and `relevant`, a list of paths from the notes' top folder.
-Those in prompts/ are model-labelled, and the hints were tuned on them. team.jsonl is about the invented repository
-in team-nodes.jsonl.
+Those in prompts/ are model-labelled, and the hints were tuned on them. team.jsonl and app.jsonl are about the
+invented repositories in team-nodes.jsonl and app-nodes.jsonl.
 """
 
 import argparse
@@ -25,6 +25,8 @@ from kindex.search.hints import hints
 from kindex.workspace import Workspace
 
 PROMPTS = Path(__file__).with_name("prompts")
+TUNING = [PROMPTS / "tuning.jsonl", PROMPTS / "tuning-2.jsonl"]
+TEAMS = "team", "app"
 
 
 class Prompt(NamedTuple):
@@ -47,9 +49,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="a folder with notes.tar.xz")
     parser.add_argument("--work", type=Path, default=f"{tempfile.gettempdir()}/kindex-eval")
-    parser.add_argument("--prompts", type=Path, nargs="+", default=sorted(PROMPTS.glob("tuning*.jsonl")))
+    parser.add_argument("--prompts", type=Path, nargs="+", default=TUNING)
     parser.add_argument("--bodies", type=int, default=300, help="how many notes to prompt with their own body")
-    parser.add_argument("--team", action="store_true", help="also the invented repository, alone and beside the notes")
+    parser.add_argument("--team", action="store_true", help="also the invented repositories, alone and with notes")
     parser.add_argument("--misses", action="store_true", help="list the errors")
     options = parser.parse_args()
     work = options.work.resolve()
@@ -64,9 +66,9 @@ def main() -> None:
         report("Notes", run(workspace.graph, prompts), options.misses)
         if bodies := run(workspace.graph, own_bodies(workspace.graph, options.bodies)):
             print(f"\nRecall with a note's own body as the prompt: {share(it.right > 0 for it in bodies)}")
-    if options.team:
-        repository, prompts = team_repository(work), prompts_in(PROMPTS / "team.jsonl")
-        for name, vault in (("Team", None), ("Team beside the notes", notes)):
+    for team in TEAMS if options.team else ():
+        repository, prompts = team_repository(work, team), prompts_in(PROMPTS / f"{team}.jsonl")
+        for name, vault in ((team.title(), None), (f"{team.title()} beside the notes", notes)):
             with (workspace := opened(work, repository, vault)).session():
                 report(name, run(workspace.graph, prompts), options.misses)
 
@@ -88,13 +90,13 @@ def opened(work: Path, project: Path, vault: Path | None) -> Workspace:
     return Workspace(str(project), str(work / "hints-data"), str(work / "hints.yaml"))
 
 
-def team_repository(work: Path) -> Path:
-    root = work / "hints-team"
+def team_repository(work: Path, team: str) -> Path:
+    root = work / f"hints-{team}"
     shutil.rmtree(root, ignore_errors=True)
     (root / ".kin/nodes").mkdir(parents=True)
     subprocess.run(["git", "init", "-q", root], check=True)
     (root / ".kin/config").write_text("format: 1\n")
-    for node in lines_of(PROMPTS / "team-nodes.jsonl"):
+    for node in lines_of(PROMPTS / f"{team}-nodes.jsonl"):
         header = f"type: {node['type']}\ntitle: {json.dumps(node['title'])}"
         (root / f".kin/nodes/{node['name']}.md").write_text(f"---\n{header}\n---\n{node['body']}\n")
     return root

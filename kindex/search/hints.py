@@ -15,7 +15,7 @@ from kindex.search.hints_words import Wording
 
 MOST_HINTS = 3
 # In log odds against its rivals and against no node at all: what the first hint needs, and what a further one does.
-_FIRST, _FURTHER = 0.8, 3.0
+_FIRST, _FURTHER = 0.9, 3.0
 # Of nodes that go by one name, those this close to the best are as good.
 _NEARLY = 3.0
 _BYTES_TO_TELL_A_LANGUAGE = 1500
@@ -61,12 +61,12 @@ def _by_words(graph: Graph, wording: Wording, selection: Selection, named: list[
             by_name.setdefault(_plain(match.name), []).append(match)
     leaders = [copies[0] for copies in by_name.values()]
     needed = _FURTHER if named else _FIRST
-    for place, match in enumerate(leaders):
+    for match in leaders:
         if match.strength < needed:
             return
         rivals = [it for it in leaders if _are_rivals(it, match)]
         # Another store's nodes can outdo a match, but cast no doubt on it.
-        odds = [it.strength for it in rivals if it.record.cache is match.record.cache or it in leaders[:place]]
+        odds = [it.strength for it in rivals if it.record.cache is match.record.cache or it.strength > match.strength]
         if match.strength - _log_of_sum([0, *odds]) >= needed:
             needed = _FURTHER
             alike = [it.record for it in by_name[_plain(match.name)] if it.strength >= match.strength - _NEARLY]

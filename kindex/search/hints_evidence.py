@@ -46,9 +46,8 @@ class Signals(NamedTuple):
     # How many stand in its title or alias, and what share of that name they are.
     in_name: float
     of_name: float
-    # The share of the nearest sentence, and of the whole prompt, that is in the gist.
+    # The share of the prompt's nearest sentence that is in the gist.
     of_sentence: float
-    of_prompt: float
     # Whether the prompt names what much of the store is about, or the node's folder.
     setting: float
     folder: float
@@ -62,12 +61,14 @@ class Signals(NamedTuple):
     wordiness: float
 
 
-# Fitted by logistic regression on the prompts in benchmarks/prompts, over large and small stores, and rounded.
+# From benchmarks/hints_fit.py, a logistic regression over large and small stores.
 _WEIGHTS = Signals(
-    words=0.63, repeated=0.53, phrases=1.4, in_name=0.73, of_name=4.6, of_sentence=3.4, of_prompt=0.8, setting=1.4,
-    folder=1.0, strange_name=-1.7, only_everyday=-4.1, length=-1.3, nodes=-0.68, wordiness=-0.07,
+    words=0.56, repeated=0.38, phrases=1.36, in_name=0.58, of_name=4.58, of_sentence=4.44, setting=1.14, folder=1.22,
+    strange_name=-2.04, only_everyday=-2.27, length=-1.12, nodes=-0.82, wordiness=-0.1,
 )  # fmt: skip
-_PRIOR = -8.4
+_PRIOR = -7.41
+# A match that could at best be this strong is only a weak rival, so the share of its name is guessed.
+_HOPELESS, _USUAL_SHARE = 0, 0.5
 
 
 class Match(NamedTuple):
@@ -142,7 +143,8 @@ class Weighing:
 
     def _match(self, record: Record, places: _Places) -> Match:
         wording, weights = self._wording, self._weights
-        name, named, covered = self._best_name(record, places)
+        name, at = max(_names_with_words(record, places), key=self._fit, default=(record.title, {}))
+        named = set(at.values())
         # A note in `Rust/` need not say so.
         in_folder = weights.keys() & plain_words(record.path.rpartition("/")[0])
         gist = in_folder.union(word for word, (title, names, *_) in places.items() if title or names)
@@ -150,29 +152,31 @@ class Weighing:
         sentence = max(wording.sentences, key=lambda words: self._weight(words & (named or gist or set(places))))
         presence = {word: _presence(columns, record.length) for word, columns in places.items()}
         is_strange = bool((self._rare_names & sentence).difference(places, in_folder))
-        asked = sum(weights.values())
         signals = Signals(
             words=sum(weights[word] * part for word, part in presence.items()),
             repeated=sum(weights[word] * part for word, part in presence.items() if wording.words[word] > 1),
             phrases=math.log1p(sum(_are_in_a_row(places, *pair) for pair in wording.neighbours)),
             in_name=len(named),
-            of_name=covered,
+            of_name=bool(named),
             of_sentence=self._weight(gist & sentence) / self._weight(sentence),
-            of_prompt=self._weight(gist) / asked,
             setting=any(word in gist or presence.get(word, 0) > 0.5 for word in self._settings),
             folder=not all(map(wording.share_of_prompts, in_folder)),
             strange_name=is_strange,
             only_everyday=is_strange and all(map(wording.share_of_prompts, named)),
             length=math.log1p(record.length / _SHORT_BODY),
             nodes=math.log(max(1, self._nodes / _SMALL_STORE)),
-            wordiness=max(0, asked - _LONG_PROMPT),
+            wordiness=max(0, sum(weights.values()) - _LONG_PROMPT),
         )
-        return Match(record, name, named, gist, signals, _PRIOR + sum(map(operator.mul, _WEIGHTS, signals)))
+        # Weighing the rest of the name takes queries, and can only lower it.
+        if named:
+            signals = signals._replace(
+                of_name=self._covered(name, at) if _strength(signals) > _HOPELESS else _USUAL_SHARE
+            )
+        return Match(record, name, named, gist, signals, _strength(signals))
 
-    def _best_name(self, record: Record, places: _Places) -> tuple[str, set[str], float]:
-        """With the prompt's words in it, and the share of it that they are."""
-        names = [(name, set(at.values()), self._covered(name, at)) for name, at in _names_with_words(record, places)]
-        return max(names, key=lambda it: self._weight(it[1]) * it[2] ** 0.5, default=(record.title, set(), 0))
+    def _fit(self, name_with_words: tuple[str, dict[int, str]]) -> tuple[float, int]:
+        name, at = name_with_words
+        return self._weight(set(at.values())), -len(name)
 
     def _weight(self, words: set[str]) -> float:
         return math.fsum(map(self._weights.__getitem__, words))
@@ -205,6 +209,10 @@ class Weighing:
         if word.isdigit() or not self._wording.tells(word) or self._wording.has_relative(word):
             return 0
         return min(_HEAVIEST_IN_A_NAME, self._wording.rarity(self._cache, word))
+
+
+def _strength(signals: Signals) -> float:
+    return _PRIOR + math.fsum(map(operator.mul, _WEIGHTS, signals))
 
 
 def _presence(columns: list[list[int]], length: int) -> float:

@@ -6,9 +6,10 @@ from kindex.cache.keys import plain_words
 from kindex.search.stop_words import STOP_WORDS
 
 _CHAT = """
-afternoon ah anymore anyway anywhere awesome basically btw cheers cool dont everywhere fine guess hello hey hi hmm im
-maybe morning nice nope oh perfect pls probably remember remind somehow somewhere sorry stuff summarise summarize thank
-thanks tldr um via vs wonder wondering yeah yep yes
+afternoon ah anymore anyway anywhere arent awesome basically btw cant cheers cool couldnt didnt doesnt dont eg etc
+everywhere fine gonna guess hello hey hi hmm hows ie im isnt ive kinda lol maybe morning nice nope oh perfect pls
+probably remember remind shouldnt somehow somewhere sorry stuff summarise summarize thank thanks thats theres tldr um
+via vs wanna wasnt whats wheres wonder wondering wont wouldnt yeah yep yes
 """
 CHAT_WORDS = frozenset(_CHAT.split())
 
