@@ -15,7 +15,7 @@ from kindex.search.hints_words import Wording
 
 MOST_HINTS = 3
 # In log odds against its rivals and against no node at all: what the first hint needs, and what a further one does.
-_FIRST, _FURTHER = 0.9, 3.0
+_FIRST, _FURTHER = 0.8, 3.0
 # Of nodes that go by one name, those this close to the best are as good.
 _NEARLY = 3.0
 _BYTES_TO_TELL_A_LANGUAGE = 1500
@@ -64,19 +64,20 @@ def _by_words(graph: Graph, wording: Wording, selection: Selection, named: list[
     for match in leaders:
         if match.strength < needed:
             return
-        rivals = [it for it in leaders if _are_rivals(it, match)]
-        # Another store's nodes can outdo a match, but cast no doubt on it.
-        odds = [it.strength for it in rivals if it.record.cache is match.record.cache or it.strength > match.strength]
-        if match.strength - _log_of_sum([0, *odds]) >= needed:
+        rivals = [it.strength for it in leaders if it is not match and _is_a_rival(it, match)]
+        if match.strength - _log_of_sum([0, *rivals]) >= needed:
             needed = _FURTHER
             alike = [it.record for it in by_name[_plain(match.name)] if it.strength >= match.strength - _NEARLY]
             yield _in_its_language(alike, wording)
 
 
-def _are_rivals(one: Match, other: Match) -> bool:
+def _is_a_rival(other: Match, match: Match) -> bool:
     """A prompt is taken to have one subject, unless two nodes are strong on different words."""
-    are_two_subjects = min(one.strength, other.strength) >= _FURTHER and one.gist.isdisjoint(other.gist)
-    return one is not other and not are_two_subjects
+    share_words = not other.gist.isdisjoint(match.gist)
+    if other.record.cache is not match.record.cache:
+        # Or a large vault would cast doubt on every node of a small repository.
+        return share_words and other.strength > match.strength
+    return share_words or min(other.strength, match.strength) < _FURTHER
 
 
 def _log_of_sum(logarithms: list[float]) -> float:

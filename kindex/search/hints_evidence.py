@@ -22,6 +22,8 @@ _PASSAGE, _SHORT_BODY, _USUAL_BODY = 30, 50, 400
 # In units of rarity: about ten words.
 _LONG_PROMPT = 40
 _MOST_PLACES = 40
+# In mentions in a usual body: what one in the title or an alias is worth, and how many make a word half present.
+_IN_TITLE, _IN_NAMES, _HALF_PRESENT = 3, 2, 1.5
 _SMALL_STORE = 100
 # A word that so many nodes hold is what the store is about, and a name that so few hold is not.
 _SHARE_OF_A_SETTING, _SHARE_OF_A_RARE_NAME = 0.05, 0.02
@@ -96,23 +98,16 @@ class Weighing:
         }
         few, many = max(2, self._nodes * _SHARE_OF_A_RARE_NAME), max(3, self._nodes * _SHARE_OF_A_SETTING)
         self._rare_names = {word for word in wording.proper_names & holders.keys() if holders[word] <= few}
-        self._settings = {
-            word
-            for word in holders
-            if holders[word] >= min(many + 1, MANY_HOLDERS) and not wording.share_of_prompts(word)
-        }
+        common = (word for word, count in holders.items() if count >= min(many + 1, MANY_HOLDERS))
+        self._settings = {word for word in common if not wording.share_of_prompts(word)}
 
     def matches(self, selection: Selection) -> list[Match]:
         if not (records := list(dict.fromkeys([*self._by_name(selection), *self._by_text(selection)]))):
             return []
         expressions = [self._wording.expression(word) for word in self._held]
         positions = self._cache.positions(expressions, json.dumps([record.number for record in records]))
-        return [
-            self._match(
-                record, {word: at for word, at in zip(self._held, positions[record.number], strict=True) if any(at)}
-            )
-            for record in records
-        ]
+        places = {number: dict(zip(self._held, own, strict=True)) for number, own in positions.items()}
+        return [self._match(it, {word: at for word, at in places[it.number].items() if any(at)}) for it in records]
 
     def _by_name(self, selection: Selection) -> list[Record]:
         """Those whose names share the most. Of equals, the shorter title is the more fully covered."""
@@ -133,7 +128,7 @@ class Weighing:
             if self._held[word] <= room:
                 rarest.append(self._wording.expression(word))
                 room -= self._held[word]
-        scores = "SELECT rowid AS node, bm25(terms, 3, 2) AS score FROM terms WHERE terms MATCH ?"
+        scores = f"SELECT rowid AS node, bm25(terms, {_IN_TITLE}, {_IN_NAMES}) AS score FROM terms WHERE terms MATCH ?"
         return self._best(scores, " OR ".join(rarest), selection, _BY_TEXT) if rarest else []
 
     def _best(self, scores: str, words: str, selection: Selection, limit: int) -> list[Record]:
@@ -218,15 +213,14 @@ def _strength(signals: Signals) -> float:
 def _presence(columns: list[list[int]], length: int) -> float:
     """From 0 to 1, as in BM25. A long body holds many words by chance."""
     title, names, fields, body = map(len, columns)
-    frequency = 3 * title + 2 * names + (fields + body) * 2 / (1 + length / _USUAL_BODY)
-    return frequency / (frequency + 1.5)
+    frequency = _IN_TITLE * title + _IN_NAMES * names + (fields + body) * 2 / (1 + length / _USUAL_BODY)
+    return frequency / (frequency + _HALF_PRESENT)
 
 
 def _are_in_a_row(places: _Places, first: str, second: str) -> bool:
     columns = zip(places.get(first, ()), places.get(second, ()), strict=False)
-    return not is_pair(first) and any(
-        not {place + 1 for place in one}.isdisjoint(next) for one, next in columns if next
-    )
+    # Pairs of characters overlap, so they always would be.
+    return not is_pair(first) and any(after and {at + 1 for at in before} & set(after) for before, after in columns)
 
 
 def _names_with_words(record: Record, places: _Places) -> Iterator[tuple[str, dict[int, str]]]:

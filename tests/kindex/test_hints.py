@@ -60,6 +60,19 @@ def test_a_question_is_found_among_other_sentences(shop):
     assert [sorted(it) for it in hinted(shop, amid, both)] == [[POSTGRES], [RETRY, POSTGRES]]
 
 
+def test_a_body_is_evidence_by_itself(repo):
+    repo.node("a.md", note("Ask Lee first", "Continuous location tracking drained the scanner battery by noon."))
+    prompts = ["could location tracking be draining the scanner battery?", "show the battery level"]
+    assert hinted(repo, *prompts) == [["Ask Lee first"], []]
+
+
+def test_a_prompt_that_fits_several_nodes_alike_gets_none(repo):
+    for country in ("France", "Spain", "Italy"):
+        repo.node(f"{country}.md", note(f"Invoice numbering in {country}"))
+    prompts = ["how does invoice numbering work?", "how does invoice numbering work in Spain?"]
+    assert hinted(repo, *prompts) == [[], ["Invoice numbering in Spain"]]
+
+
 def test_pasted_text_is_not_the_prompt(shop):
     forms = [
         "```\n{}\n```", "look: ```py\n{}", "````\n```\n{}\n```\n````", "~~~\n{}\n~~~", "> {}", "see\n\n    {}",
@@ -135,17 +148,18 @@ def test_a_vault_full_of_the_same_words_does_not_hide_the_repository(shop, notes
         assert [it.id for it in hints(workspace.graph, QUESTION, Selection())] == ["7f3a9c21b0de"]
 
 
-def test_the_invented_team_meets_the_targets(repo):
+@pytest.mark.parametrize(("team", "recall"), [("team", 0.8), ("app", 0.7)])
+def test_the_invented_teams_meet_the_targets(repo, team, recall):
     titles = {}
-    for node in lines_of("team-nodes.jsonl"):
+    for node in lines_of(f"{team}-nodes.jsonl"):
         repo.node(f"{node['name']}.md", note(node["title"], node["body"]))
         titles[f"{node['name']}.md"] = node["title"]
-    prompts = lines_of("team.jsonl")
+    prompts = lines_of(f"{team}.jsonl")
     wanted = [{titles[path] for path in it["relevant"]} for it in prompts]
     shown = hinted(repo, *(it["prompt"] for it in prompts))
     right = sum(len(own.intersection(titles)) for own, titles in zip(wanted, shown, strict=True))
     assert right / sum(map(len, shown)) >= 0.95
-    assert right / sum(map(bool, wanted)) >= 0.8
+    assert right / sum(map(bool, wanted)) >= recall
 
 
 def test_a_huge_prompt_is_read_at_its_ends(shop):
