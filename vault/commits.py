@@ -7,12 +7,10 @@ from typing import NamedTuple
 
 from vault import files
 from vault.errors import KinError
-from vault.git import Repository, git_text, run_git, start_git
+from vault.git import MAIN_REFS, Repository, git_text, run_git, start_git
 from vault.objects import is_regular
 
 _FORMAT = "%H%x00%at%x00%ct%x00%aN%x00%aE%x00%s"
-_MAIN_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master", "trunk")
-MAIN_REFS = [f"refs/{'remotes' if '/' in name else 'heads'}/{name}" for name in _MAIN_BRANCHES]
 
 
 class Commit(NamedTuple):

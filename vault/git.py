@@ -16,6 +16,8 @@ _REPOSITORY_VARIABLES = (
 )  # fmt: skip
 # A path is never a pattern, and a question neither rewrites the index nor starts git's file watcher.
 _OPTIONS = ("--literal-pathspecs", "--no-optional-locks", "-c", "core.fsmonitor=false")
+_MAIN_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master", "trunk")
+MAIN_REFS = [f"refs/{'remotes' if '/' in name else 'heads'}/{name}" for name in _MAIN_BRANCHES]
 
 
 def start_git(folder: str, *arguments: str, index: str = "") -> "Popen[bytes]":

@@ -1,6 +1,5 @@
 """The `kin` process: its streams, its signals and its exit."""
 
-import _thread
 import gc
 import io
 import os
@@ -26,8 +25,8 @@ def main() -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _PIPE_CLOSED
-    # A hook that has answered at its deadline is still at work, which must not hold up the host.
-    if _thread._count() and sys.argv[1] in HOOKS:
+    # The host waits for the process to end, and a hook that answered at its deadline is still at work.
+    if sys.argv[1:] and sys.argv[1] in HOOKS:
         os._exit(status)
     gc.freeze()  # Or the interpreter walks every object once more on its way out.
     return status

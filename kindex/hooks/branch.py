@@ -9,8 +9,7 @@ from kindex.graph.graph import Graph
 from kindex.graph.places import naming_files
 from kindex.graph.selection import Selection
 from kindex.graph.succession import holds
-from vault.commits import MAIN_REFS
-from vault.git import Repository, start_git
+from vault.git import MAIN_REFS, Repository, start_git
 from vault.store import is_in_kin_folder
 
 _MOST_COMMITS = 100
@@ -59,7 +58,10 @@ def known_of(graph: Graph, selection: Selection, changes: Changes) -> dict[Recor
 
 
 def _mentioning(graph: Graph, selection: Selection, paths: list[str]) -> Iterator[tuple[Record, str]]:
-    own = selection._replace(only_project=True)
+    own = selection._replace(only_project=True).where("type != 'session'")
+    # A large vault takes time to search, and seldom has a node of this project.
+    if not graph.select(own._replace(scope="global"), 1):
+        own = own._replace(scope="project")
     for path in paths:
         # With its folder, as many files share a bare name.
         name = "/".join(path.split("/")[-2:])
