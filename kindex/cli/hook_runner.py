@@ -122,9 +122,10 @@ def run_hook(argv: list[str]) -> int:
         run.work()
     else:
         _within_the_deadline(run)
-    if text := run.printed or spoken(run.event, run.answer):
-        print(text, flush=True)
-    terminal.tell(run.remarks)
+    with contextlib.suppress(OSError):  # The host may have stopped listening.
+        if text := run.printed or spoken(run.event, run.answer):
+            print(text, flush=True)
+        terminal.tell(run.remarks)
     return 0
 
 

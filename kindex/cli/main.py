@@ -19,14 +19,14 @@ def main() -> int:
         from kindex.operations.catalog import HOOKS
 
         status = run(sys.argv[1:])
+        # The host waits for the process to end, and a hook that answered at its deadline is still at work.
+        if sys.argv[1:] and sys.argv[1] in HOOKS:
+            os._exit(status)
         sys.stdout.flush()
     except KeyboardInterrupt:
         return _INTERRUPTED
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _PIPE_CLOSED
-    # The host waits for the process to end, and a hook that answered at its deadline is still at work.
-    if sys.argv[1:] and sys.argv[1] in HOOKS:
-        os._exit(status)
     gc.freeze()  # Or the interpreter walks every object once more on its way out.
     return status

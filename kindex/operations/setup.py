@@ -59,7 +59,6 @@ def render(result: SetUp, show_path: ShowPath) -> str:
         return result["text"].rstrip()
     changes, is_dry = result["changes"], result["dry_run"]
     lines = _listing(changes, show_path, done=not is_dry, diffs=is_dry)
-    lines += dict.fromkeys(f"refused: {refusal['message']}" for refusal in result["refused"])
     if changes and is_dry:
         lines.append(f"{counted(len(changes), 'file')} would change. Nothing was written.")
     elif changes:
@@ -139,6 +138,8 @@ def set_up(
     changed = {(host, part) for change in changes for host in change["hosts"] for part in change["parts"]}
     steps = [step for host in hosts for part, step in host.next_steps if (host.name, part) in changed]
     steps.append("It takes effect in new sessions." + " `kin doctor` tries each server and hook." * starts_kin)
+    for refusal in plan.refusals:
+        workspace.notify(f"error: {refusal['message']}")
     return {
         "hosts": [host.name for host in hosts],
         "scope": "project" if project else "user",

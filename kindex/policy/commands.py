@@ -49,12 +49,8 @@ class Run:
         self.flags = _flags(self.words)
         forced = ["force"] * (self.program == "git" and "-f" in self.flags)
         self.flags |= {f"--{word}" for word in forced}
-        self.roots = roots(
-            [
-                *plain_words(" ".join([*(it.partition("=")[0] if it[:1] == "-" else it for it in words), script])),
-                *forced,
-            ]
-        )
+        without_values = [word.partition("=")[0] if word.startswith("-") else word for word in words]
+        self.roots = roots(plain_words(" ".join([*without_values, *forced, script])))
 
     @property
     def telling_program(self) -> str:

@@ -24,7 +24,7 @@ _WRITE_THEIR_ARGUMENTS = {
     "git rm",
 }  # fmt: skip
 _HERE_DOCUMENT = r"(?<!<)<<-?\s*['\"]?([A-Za-z_]\w*)['\"]?"
-_QUOTED_OR_COMMENT = r"""('[^']*'|"(?:\\.|[^"\\])*")|(?<!\S)#.*"""
+_QUOTED_OR_COMMENT = r"""('[^']*'|"(?:\\.|[^"\\])*"?)|(?<!\S)#.*"""
 # With its number, it stands in for a here-document.
 _DOCUMENT = "\x01"
 

@@ -108,7 +108,7 @@ def test_a_linked_file_keeps_its_link_mode_mark_line_ends_and_indent(home):
 def test_an_unreadable_file_is_refused_and_the_other_hosts_get_done(home, host, name, content, line):
     before = (file := home.write(name, content)).read_bytes()
     outcome = home.kin("setup", host, "claude", "--only", "server,hooks,instructions", status=1)
-    assert f"{file}:{line}: " in outcome.out
+    assert f"{file}:{line}: " in outcome.err
     assert file.read_bytes() == before
     assert "kindex" in json.loads((home.root / ".claude.json").read_text())["mcpServers"]
 
@@ -141,5 +141,5 @@ def test_a_dry_run_writes_nothing_and_shows_no_secret(home):
 def test_a_projects_link_is_not_followed_out_of_it(home, repo):
     outside = home.write(".profile", "mine\n")
     (repo.root / "AGENTS.md").symlink_to(outside)
-    assert "leads out of the project" in repo.kin("setup-agents-md", "--install", status=1).out
+    assert "leads out of the project" in repo.kin("setup-agents-md", "--install", status=1).err
     assert outside.read_text() == "mine\n"

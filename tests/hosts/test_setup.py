@@ -168,7 +168,7 @@ def test_old_servers_and_the_old_plugin_are_replaced(home):
     plugin = home.write(".config/opencode/plugin/kindex.js", banner)
     home.write(".gemini/antigravity-cli/mcp_config.json", '{"mcpServers": {"kindex": {"command": "kin-mcp"}}}')
     remote = home.write(".cursor/mcp.json", '{"mcpServers": {"kindex": {"command": "ssh", "args": ["a", "kin-mcp"]}}}')
-    assert "left alone" in home.kin("setup", "opencode", "antigravity", "cursor", status=1).out
+    assert "left alone" in home.kin("setup", "opencode", "antigravity", "cursor", status=1).err
     assert commands_in(read(home, ".config/opencode/opencode.json")) == [[f"{KIN}-mcp", "--profile", "a"]]
     for folder in ("config", "antigravity-cli"):
         assert commands_in(read(home, f".gemini/{folder}/mcp_config.json")) == [f"{KIN}-mcp"]
