@@ -111,7 +111,7 @@ class NodeEditor:
         return [spelling for spelling in header if schema.reserved_key(spelling) == key]
 
     def set(self, key: str, value: Value) -> None:
-        """Give a reserved key a value. An empty value removes the key."""
+        """Give a key a value. An empty value removes the key."""
         header = self._header()
         spelling = next(iter(self._spellings(header, key)), key)
         if value:

@@ -26,6 +26,7 @@ _GRAPH, _VECTORS = "The graph as a whole", "Search by meaning"
 _TRUST, _AGENTS = "Trust and facts", "Agents and their hooks"
 _TASKS = "Tasks and watches"
 _TOGETHER = "Working together"
+_IN_AND_OUT, _CAPTURE = "Bring in and take out", "Capture and review"
 # `kin --help` leaves these to `kin setup --help`.
 UNLISTED = "Set up one part of one host"
 
@@ -149,6 +150,7 @@ ENTRIES = (
     Entry("mode export", "modes.mode_export", _TOGETHER, "mode_export"),
     Entry("mode import", "modes.mode_import", _TOGETHER, "mode_import"),
     Entry("mode seed", "modes.mode_seed", _TOGETHER, "mode_seed"),
+    Entry("ingest", "ingest.ingest", _IN_AND_OUT, "ingest"),
     Entry("setup", "setup.setup", _SET_UP, None),
     Entry("lint", "lint.lint", _SET_UP, "lint"),
     Entry("doctor", "doctor.doctor", _SET_UP, "doctor"),

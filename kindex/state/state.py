@@ -66,6 +66,15 @@ MIGRATIONS = (
     CREATE TABLE usage(repository TEXT, node TEXT, turns INT, last REAL, PRIMARY KEY(repository, node));
     CREATE TABLE upkeep(project TEXT PRIMARY KEY, at REAL);
     """,
+    """
+    CREATE TABLE ingest_sources(
+        project TEXT, source TEXT, request TEXT, at REAL, PRIMARY KEY(project, source, request)
+    );
+    CREATE TABLE ingest_cursors(store TEXT, collection TEXT, cursor TEXT, PRIMARY KEY(store, collection));
+    CREATE TABLE ingest_stamps(
+        store TEXT, collection TEXT, item TEXT, stamp TEXT, digest TEXT, PRIMARY KEY(store, collection, item)
+    ) WITHOUT ROWID;
+    """,
 )
 
 

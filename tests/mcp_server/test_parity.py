@@ -49,6 +49,7 @@ CALLS = [
     ("coord_read", {"conversation": "talk", "since_id": 0}),
     ("coord_list", {}),
     ("coord_end", {"conversation": "talk"}),
+    ("ingest", {"source": "commits"}),
     ("mode_create", MODE),
     *((tool, {"name": "calm"}) for tool in ("mode_activate", "mode_show", "mode_export")),
     ("mode_import", {"artifact_json": json.dumps(MODE | {"name": "copy", "version": 1})}),

@@ -1,0 +1,1 @@
+"""Bringing outside sources in, through adapters."""
