@@ -12,7 +12,8 @@ NODES_FOLDER = ".kin/nodes"
 
 class Store(NamedTuple):
     # `vault` is the folder that the user chose; `local` is the one in the data folder.
-    kind: Literal["repository", "vault", "local"]
+    # A `derived` one has no node files: its root is that of some code, and its paths may end in `::SYMBOL`.
+    kind: Literal["repository", "vault", "local", "derived"]
     root: str
     # For a repository, the way from its top to `root`, with a closing slash.
     prefix: str = ""
@@ -63,7 +64,7 @@ class Store(NamedTuple):
         return None if self.kind == "local" else find_repository(self.root)
 
     def file(self, path: str) -> str:
-        return os.path.join(self.root, path)
+        return os.path.join(self.root, path.partition("::")[0] if self.kind == "derived" else path)
 
     def derived_id(self, path: str) -> str:
         return derived_id(self.kind, self.prefix + path)

@@ -14,7 +14,7 @@ from kindex.sqlite import CORRUPTION, UNWRITABLE, connect, copy_in_memory, switc
 from vault.store import Store
 
 # Raise this whenever the same files would give other rows: a change to the tables, the reader or the analysis.
-_REVISION = 9
+_REVISION = 10
 # Terms depend on Unicode's tables, and deleting from the index must repeat them exactly.
 VERSION = _REVISION * 1000 + int(unicodedata.unidata_version.replace(".", "")) % 1000
 

@@ -8,15 +8,14 @@ from typing import TypeVar
 T = TypeVar("T")
 R = TypeVar("R")
 
-_WORTH_PROCESSES = 1000
-_BATCH = 100
+_BATCHES_WORTH_PROCESSES = 10
 # More would only wait for the one process that writes to SQLite.
 _MOST_WORKERS = 3
 
 
-def map_in_order(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+def map_in_order(function: Callable[[T], R], items: Sequence[T], size: int = 100) -> Iterator[R]:
     workers = min(os.cpu_count() or 1, _MOST_WORKERS)
-    if len(items) < _WORTH_PROCESSES or workers < 2:
+    if len(items) < _BATCHES_WORTH_PROCESSES * size or workers < 2:
         return map(function, items)
     import multiprocessing
     import threading
@@ -29,7 +28,7 @@ def map_in_order(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _end_with_parent)
     except (OSError, NotImplementedError):
         return map(function, items)  # A sandbox may have no semaphores.
-    batches = (items[start : start + _BATCH] for start in range(0, len(items), _BATCH))
+    batches = (items[start : start + size] for start in range(0, len(items), size))
     # Only a few batches are out at a time, so memory does not grow with the vault.
     running = deque(pool.submit(_map, function, next(batches)) for _ in range(2 * workers))
 

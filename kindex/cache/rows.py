@@ -10,6 +10,7 @@ import apsw
 from kindex.cache.analysis import analyse_body, terms_of
 from kindex.cache.days import day_in
 from kindex.cache.keys import filter_value, last_word, names_of, plain_words
+from vault.addresses import address_in
 from vault.dates import read_date
 from vault.errors import KinError
 from vault.names import fold, stem
@@ -104,6 +105,7 @@ def _in_iso_form(text: str) -> str:
 def _places(node: Node) -> list[tuple[str, str]]:
     bound = mapping_in(node.fields, "referent").get("path")
     listed = [(key, place) for key in ("paths", "files") for place in node.texts(key)]
+    listed += dict.fromkeys(("code", it.path) for edge in node.edges if (it := address_in(edge.target)) and it.path)
     return [*listed, ("referent", bound)] if bound and isinstance(bound, str) else listed
 
 

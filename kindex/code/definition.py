@@ -11,3 +11,5 @@ class Definition(NamedTuple):
     # In bytes, with its decorators and attributes.
     start: int
     end: int
+    # From after those to where its body starts.
+    head: tuple[int, int] = (0, 0)

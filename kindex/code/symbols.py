@@ -33,9 +33,10 @@ def definitions_in(source: bytes, path: str) -> list[Definition]:
         from kindex.code.headings import sections
 
         return sections(source)
-    from kindex.code.syntax import definitions
+    from kindex.code.syntax import definitions, parse
 
-    return list(definitions(source, BY_EXTENSION[extension]))
+    language = BY_EXTENSION[extension]
+    return list(definitions(parse(source, language), language))
 
 
 def find_symbol(source: bytes, path: str, name: str) -> Symbol:

@@ -1,5 +1,6 @@
 """The definitions in a source file, by tree-sitter."""
 
+import functools
 import importlib
 from collections.abc import Iterator
 
@@ -15,14 +16,21 @@ _WRAPS_A_NAME = ("reference_declarator", "parenthesized_declarator", "pointer_ty
 _NAMES = ("identifier", "destructor_name", "operator_name", "primitive_type", "qualified_name")
 
 
-def definitions(source: bytes, language: Language) -> Iterator[Definition]:
-    """In the file's order. What is local to a function is left out."""
+@functools.cache
+def grammar_of(language: Language) -> tree_sitter.Language:
     module, _, function = language.grammar.partition(".")
-    grammar = tree_sitter.Language(getattr(importlib.import_module(module), function)())
-    tree = tree_sitter.Parser(grammar).parse(source)
+    return tree_sitter.Language(getattr(importlib.import_module(module), function)())
+
+
+def parse(source: bytes, language: Language) -> Node:
+    return tree_sitter.Parser(grammar_of(language)).parse(source).root_node
+
+
+def definitions(root: Node, language: Language) -> Iterator[Definition]:
+    """In the file's order. What is local to a function is left out."""
     leaves, containers, scopes, wrappers, prefixes, opaque = (set(kinds.split()) for kinds in language[1:])
     # Each node, the names around it, and the extent that it would have as a definition.
-    pending: list[tuple[Node, tuple[str, ...], int, int]] = [(tree.root_node, (), 0, len(source))]
+    pending: list[tuple[Node, tuple[str, ...], int, int]] = [(root, (), 0, root.end_byte)]
     while pending:
         node, outer, start, end = pending.pop()
         kind, children = node.type, node.named_children
@@ -30,7 +38,8 @@ def definitions(source: bytes, language: Language) -> Iterator[Definition]:
             continue  # In C, `struct a` without a body only uses the type.
         names = _names(node) if kind in leaves or kind in containers or kind in scopes else ()
         if names and kind not in scopes:
-            yield Definition(outer + names, kind, start, end)
+            body = node.child_by_field_name("body")
+            yield Definition(outer + names, kind, start, end, (node.start_byte, body.start_byte if body else end))
         if kind in leaves:
             # But `typedef struct a {…} b` defines two.
             children = [child for child in children if child.type in containers]

@@ -81,7 +81,9 @@ class Layers:
         return self._section("", DEFAULTS)
 
     def _section(self, prefix: str, defaults: dict[str, Any]) -> dict[str, Any]:
-        chosen = (key[len(prefix) :].partition(".")[0] for key in self.values if key.startswith(prefix))
+        inner = (key[len(prefix) :] for key in self.values if key.startswith(prefix))
+        # A name may begin with a dot, as an extension does.
+        chosen = (key[:1] + key[1:].partition(".")[0] for key in inner)
         return {name: self[prefix + name] for name in (*defaults, *chosen)}
 
     def _take(self, section: Header, path: str, from_project: bool, prefix: str = "") -> None:

@@ -10,6 +10,7 @@ from kindex.cache.cache import Record
 from kindex.graph.graph import Graph
 from kindex.graph.links import every_link
 from kindex.graph.selection import Scope, Selection
+from vault.addresses import address_in
 from vault.dates import today
 from vault.memo import remembered
 
@@ -76,6 +77,8 @@ def _resolve(graph: Graph) -> Wiring:
     unresolved: list[set[object]] = [set() for _ in graph.caches]
     for link in every_link(graph):
         holder, edge, named = link
+        if named is None and address_in(edge.target):
+            continue
         if named is None:
             unresolved[indexes[holder.cache]].add((edge.type, holder.number, edge.target))
         elif named is not holder:

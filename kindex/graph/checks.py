@@ -11,6 +11,7 @@ from kindex.graph.graph import Graph
 from kindex.graph.links import Link, candidates, every_link
 from kindex.graph.selection import Selection
 from vault import files
+from vault.addresses import address_in
 from vault.names import fold, portability_fault
 from vault.node import mapping_in
 from vault.scan import names_in
@@ -101,6 +102,8 @@ def _line_of(record: Record, key: bytes) -> int:
 def _link_findings(graph: Graph, links: list[Link], explain_absence: Callable[[Link], str]) -> Iterator[Finding]:
     for link in links:
         holder, edge, named = link
+        if named is None and address_in(edge.target):
+            continue
         # A Markdown link may rightly point at a file of the repository that is no node.
         if named is None and os.path.isfile(os.path.join(os.path.dirname(holder.file), edge.target)):
             continue

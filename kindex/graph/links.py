@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from kindex.cache.cache import EDGE_COLUMNS, RECORD_COLUMNS, Record
-from kindex.cache.keys import BY_ALIAS, BY_FILE, BY_ID, BY_TITLE, last_word
+from kindex.cache.keys import BY_ALIAS, BY_FILE, BY_ID, last_word
 from kindex.graph.graph import Graph
 from vault.names import fold, link_identity, stem, without_extension
 from vault.node import Edge
@@ -82,7 +82,7 @@ def _matches(graph: Graph, target: str, store: Store, path: str) -> Iterator[tup
         ):
             yield BY_FILE, record
     for kind, record in graph.named(fold(target)):
-        if kind in (BY_TITLE, BY_ALIAS) and (record.store.root == store.root or not names_a_file):
+        if kind != BY_FILE and (record.store.root == store.root or not names_a_file):
             yield kind, record
     # A hand-written id such as `OPS-0071` ends a link too, but `plan` must not match `old-plan`.
     if name[-1:].isdigit():

@@ -1,4 +1,4 @@
-"""The nodes that name a file of the project: by a pattern, or as a registered file."""
+"""The nodes that name a file of the project: by a pattern, as a registered file, or in a link."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -49,6 +49,7 @@ def count_without_paths(graph: Graph, selection: Selection) -> int:
     total = 0
     for cache in graph.caches:
         condition, bindings = selection.condition(cache.store)
-        query = f"SELECT count(*) FROM nodes WHERE {condition} AND number NOT IN (SELECT node FROM places)"
+        placed = "SELECT node FROM places WHERE key != 'code'"
+        query = f"SELECT count(*) FROM nodes WHERE {condition} AND number NOT IN ({placed})"
         total += cache.rows(query, *bindings)[0][0]
     return total

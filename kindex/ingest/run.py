@@ -25,9 +25,6 @@ class Request(NamedTuple):
     force: bool = False
     dry_run: bool = False
 
-    def lasting(self) -> "Request":
-        return self._replace(since="", limit=0, force=False, dry_run=False)
-
 
 class NotHere(KinError):
     """The source has nothing to do with this project or machine. `kin ingest all` goes on without it."""
@@ -43,6 +40,8 @@ class Run:
         self.workspace = workspace
         self.source = source
         self.request = request
+        # What `kin ingest all` will ask for.
+        self.to_repeat = request._replace(since="", limit=0, force=False, dry_run=False)
         # By outcome: added, updated, renamed, removed or unchanged.
         self.counts: Counter[str] = Counter()
         self.skipped: list[Skipped] = []

@@ -55,6 +55,7 @@ class Written(TypedDict):
 
 
 def summarise(record: Record, graph: Graph | None = None) -> Summary:
+    is_inherited = record.store.read_only and record.store.shared
     return {
         "id": record.id,
         "type": record.type,
@@ -65,7 +66,7 @@ def summarise(record: Record, graph: Graph | None = None) -> Summary:
         "date": record.date,
         "conflicted": record.conflicted,
         "marks": marks(record, graph),
-        "inherited_from": record.store.root.removesuffix(f"/{NODES_FOLDER}") * record.store.read_only,
+        "inherited_from": record.store.root.removesuffix(f"/{NODES_FOLDER}") * is_inherited,
         "file": record.file,
     }
 

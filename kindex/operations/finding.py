@@ -6,18 +6,29 @@ from kindex.cache.cache import Record
 from kindex.cache.keys import BY_ALIAS, BY_FILE, BY_ID, BY_TITLE
 from kindex.graph.selection import Selection
 from kindex.workspace import Workspace
+from vault.addresses import address_in
 from vault.errors import KinError
 from vault.names import fold, link_identity, without_extension
 
 MIN_ID_PREFIX = 4
 
 
-def find(workspace: Workspace, name: str, *, to_read: bool = False) -> Record:
+def find(workspace: Workspace, name: str, *, to_read: bool = False, or_derived: bool = False) -> Record:
     """Never a guess: a write to the wrong node is worse than a refusal."""
-    found = named(workspace, name)
+    if not (found := named(workspace, name)):
+        from kindex.derived import lookup
+
+        if (found := lookup.named(workspace, name)) and not or_derived:
+            cause = f"'{name[:200]}' is derived from code or a commit, and is no node file."
+            raise KinError(cause, "`kin show` and `kin link` take it. To record something about it, add a node.")
     if len(found) == 1:
         return found[0]
     if not found:
+        if address_in(name):
+            hint = (
+                "Check its path and name. Code and commits are known after `kin ingest code` and `kin ingest commits`."
+            )
+            raise KinError(f"Nothing is at {name[:200]}.", hint)
         raise KinError(f"No node is called '{name[:200]}'.", _near_matches(workspace, name))
     if len({fold(record.id) for record in found}) == 1:
         files = " and ".join(workspace.display(record.file) for record in found)
@@ -57,4 +68,5 @@ def _near_matches(workspace: Workspace, name: str) -> str:
 
 
 def _listed(records: list[Record]) -> str:
-    return "".join(f"\n  {record.id}  [{record.type}] {record.title} ({record.audience})" for record in records)
+    notes = (it.path.partition("::")[0] if it.store.kind == "derived" else it.audience for it in records)
+    return "".join(f"\n  {it.id}  [{it.type}] {it.title} ({note})" for it, note in zip(records, notes, strict=True))

@@ -121,9 +121,9 @@ def run_adapter(run: Run) -> Run:
     if not run.request.dry_run:
         # The latest request for a place is the one to repeat.
         for _, old in _remembered(run.workspace, run.source):
-            if (old.place, old.repo, old.team) == (run.request.place, run.request.repo, run.request.team):
+            if (old.place, old.repo, old.team) == (run.to_repeat.place, run.to_repeat.repo, run.to_repeat.team):
                 sources.forget(run.workspace.state, run.workspace.project.key, run.source, old._asdict())
-        sources.remember(run.workspace.state, run.workspace.project.key, run.source, run.request.lasting()._asdict())
+        sources.remember(run.workspace.state, run.workspace.project.key, run.source, run.to_repeat._asdict())
     return run
 
 
@@ -133,7 +133,7 @@ def _remembered(workspace: Workspace, source: str = "all") -> list[tuple[str, Re
 
 
 def _everything(workspace: Workspace, request: Request) -> list[tuple[str, Request]]:
-    for_this_run = {key: getattr(request, key) for key in ("since", "limit", "force", "dry_run")}
+    for_this_run = {key: value for key in ("since", "limit", "force", "dry_run") if (value := getattr(request, key))}
     again = [(source, old._replace(**for_this_run)) for source, old in _remembered(workspace)]
     return [*again, *((source, request) for source in adapters.installed() if source not in dict(again))]
 

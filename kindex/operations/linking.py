@@ -39,7 +39,7 @@ def link(
 ) -> Written:
     """Link one node to another, when the relation matters for later work. Again, it updates the reason or weight."""
     edge_type = _edge_type(relationship)
-    source, target = find(workspace, node_a), find(workspace, node_b)
+    source, target = (find(workspace, name, or_derived=True) for name in (node_a, node_b))
     if source == target:
         raise KinError(f"'{source.title}' cannot be linked to itself.", "Name two nodes.")
     if edge_type not in EDGE_TYPES:
@@ -66,18 +66,18 @@ def unlink(
     relationship: Annotated[str, Param("By default, links of every type.", "argument")] = "",
 ) -> Written:
     """Remove the links from one node to another."""
-    source = find(workspace, node_a)
+    source = find(workspace, node_a, or_derived=True)
     changes = Changeset(workspace, "unlink")
     # The other node may be gone, which is a good reason to unlink it.
     wanted = (fold(node_b), link_identity(node_b))
     links = [
         link
         for link in held_by(workspace.graph, source)
-        if not link.named and link_identity(link.edge.target) in wanted
+        if not link.named and link_identity(link.edge.target) in wanted and source.store.kind != "derived"
     ]
     other = node_b
     if not links:
-        target = find(workspace, node_b)
+        target = find(workspace, node_b, or_derived=True)
         links, other = edges.links_between(changes, source, target), target.title
         if not links and edges.links_between(changes, target, source):
             raise KinError(f"The link runs from '{other}' to '{source.title}'.", "Name the two in that order.")

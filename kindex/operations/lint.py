@@ -3,6 +3,7 @@
 import os
 from typing import Annotated
 
+from kindex.derived.broken_links import broken_links
 from kindex.graph.checks import Finding, check, finding
 from kindex.graph.selection import Scope, Selection
 from kindex.graph.snapshot import holds, snapshot_file, snapshot_text
@@ -66,6 +67,7 @@ def node_findings(workspace: Workspace, scope: Scope) -> list[Finding]:
         workspace.notify(f"Inherited nodes have errors too: run `kin lint` in {item['file'].rpartition('/.kin/')[0]}.")
     findings = [item for item in findings if not item["file"].startswith(foreign)]
     for cache in shared:
+        findings += broken_links(cache, workspace.data_path("cache", "renames"))
         if log := log_of(workspace, cache.store):
             findings += audit_merge(cache, log, log.head)
     for cache in shared[:1]:

@@ -125,7 +125,13 @@ def search(
     if trusted_only:
         selection, _ = narrow_to_trusted(workspace, selection)
     results = retrieve(workspace, query, selection, top_k, hops=hops, plain=plain, keywords_only=keywords_only)
-    _remark(workspace, query, selection, results)
+    has_room = len(results.hits) < top_k or results.grounding == "ungrounded"
+    if has_room and graph != "global" and not trusted_only:
+        from kindex.derived.searching import with_derived
+
+        results = with_derived(workspace, results, query, selection, top_k, plain)
+    if all(hit.record.store.kind != "derived" for hit in results.hits):
+        _remark(workspace, query, selection, results)
     if explain and results.words:
         workspace.notify(f"Grounding: {results.grounding}. One passage holds {results.support:.0%} of the question.")
     return [_found(workspace, hit, results.grounding, explain) for hit in results.hits]
@@ -149,13 +155,14 @@ def _remark(workspace: Workspace, query: str, selection: Selection, results: Res
 def _found(workspace: Workspace, hit: Hit, grounding: Verdict, explain: bool) -> Found:
     record = hit.record
     _, _, tags, fields = record.header()
+    links = [] if record.store.kind == "derived" else held_by(workspace.graph, record, _EDGES_SHOWN)
     edges: list[HitEdge] = [
         {"to": link.named.id, "to_title": link.named.title, "type": link.edge.type, "weight": link.weight}
-        for link in distinct(held_by(workspace.graph, record, _EDGES_SHOWN))
+        for link in distinct(links)
         if link.named and not link.edge.incoming
     ]
     return {
-        **summarise(record, workspace.graph),
+        **summarise(record, None if record.store.kind == "derived" else workspace.graph),
         "snippet": hit.snippet(),
         "content_preview": record.excerpt(0, 4 * _PREVIEW_CHARACTERS).strip()[:_PREVIEW_CHARACTERS],
         "tags": tags,

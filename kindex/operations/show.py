@@ -13,6 +13,7 @@ from kindex.sqlite import UNWRITABLE
 from kindex.state import usage
 from kindex.trust.reasons import Reason, reasons
 from kindex.workspace import Workspace
+from vault.addresses import address_in
 from vault.dates import utc_stamp
 from vault.node import Header, Node, Value, mapping_in, one_line
 from vault.schema import EDGE_KEYS
@@ -107,7 +108,10 @@ def _render(node: Shown, show_path: ShowPath) -> str:
         _link_line("←", edge["type"], edge["from_title"], edge["from_id"], edge["provenance"])
         for edge in node["edges_in"]
     ]
-    links += [f"  ? [[{target}]] names no node" for target in node["unresolved_links"]]
+    for target in node["unresolved_links"]:
+        links.append(
+            f"  ? [[{target}]] " + ("is not among what is ingested" if address_in(target) else "names no node")
+        )
     if links:
         lines += ["", "Links", *links[:_LINKS_SHOWN]]
     if len(links) > _LINKS_SHOWN:
@@ -143,12 +147,16 @@ def show(
 ) -> Shown:
     """Read one node in full, with its links in both directions."""
     go_back_to(workspace, at)
-    record = find(workspace, node_id, to_read=True)
-    node = record.node()
-    outgoing, incoming = around(workspace.graph, record)
+    record = find(workspace, node_id, to_read=True, or_derived=True)
+    node, is_derived = record.node(), record.store.kind == "derived"
+    outgoing, incoming = ([], []) if is_derived else around(workspace.graph, record)
+    if is_derived or any(address_in(edge.target) for edge in node.edges):
+        from kindex.derived.lookup import with_derived_links
+
+        outgoing, incoming = with_derived_links(workspace, record, outgoing + incoming)
     verified, invalidated, referent = (mapping_in(node.fields, key) for key in ("verified", "invalidated", "referent"))
     modified = utc_stamp(record.modified)
-    untrusted_because = reasons(workspace.graph, record)
+    untrusted_because = [] if is_derived else reasons(workspace.graph, record)
     use = _use_of(workspace, record)
     return {
         **summarise(record),
@@ -172,7 +180,7 @@ def show(
         "asserted_at": node.fields.get("asserted_at"),
         "true_of": referent.get("true_of"),
         "referent": _referent(record, referent),
-        "trusted": not untrusted_because,
+        "trusted": not untrusted_because and not is_derived,
         "untrusted_because": untrusted_because,
         "created_at": node.created or modified,
         "updated_at": modified,

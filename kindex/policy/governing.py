@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 # The weightiest first.
 GOVERNING_TYPES = ("constraint", "decision", "directive", "checkpoint", "watch")
-_REASONS = {"paths": "its paths hold", "files": "it is about", "referent": "its referent is"}
+_REASONS = {"paths": "its paths hold", "files": "it is about", "code": "it links to", "referent": "its referent is"}
 _MOST_LOOKED_AT = 200
 
 

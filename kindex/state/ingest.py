@@ -17,6 +17,12 @@ def remembered(state: State, project: str) -> list[tuple[str, dict[str, Any]]]:
     return [(source, json.loads(request)) for source, request in rows]
 
 
+def of_sources(state: State, sources: tuple[str, ...]) -> list[tuple[str, str, dict[str, Any]]]:
+    """Each project, source and request, the latest last."""
+    rows = state.rows("SELECT project, source, request FROM ingest_sources ORDER BY at")
+    return [(project, source, json.loads(request)) for project, source, request in rows if source in sources]
+
+
 def forget(state: State, project: str, source: str, request: dict[str, Any]) -> None:
     query = "DELETE FROM ingest_sources WHERE project = ? AND source = ? AND request = ?"
     state.rows(query, project, source, json.dumps(request))

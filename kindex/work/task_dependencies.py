@@ -7,6 +7,7 @@ from kindex.cache.cache import EDGE_COLUMNS, Record
 from kindex.graph.graph import Graph
 from kindex.graph.links import Link, resolve
 from kindex.graph.selection import Selection
+from vault.addresses import address_in
 from vault.errors import KinError
 from vault.names import fold, link_identity
 from vault.node import Edge
@@ -24,7 +25,11 @@ def dependency_links(graph: Graph, tasks: Sequence[Record]) -> dict[Record, list
     found = defaultdict(list)
     for link in _links_held_by(graph, tasks):
         waiting, awaited = ends(link)
-        if waiting and waiting != awaited and (not link.named or link.named.type == "task"):
+        if (
+            waiting
+            and waiting != awaited
+            and (link.named.type == "task" if link.named else not address_in(link.edge.target))
+        ):
             found[waiting].append(link)
     return dict(found)
 

@@ -5,21 +5,37 @@ from collections.abc import Callable
 from kindex.cache.cache import Record
 from kindex.graph.links import Link, held_by, link_name, resolve
 from kindex.writing.changeset import Changeset
+from vault.errors import KinError
 from vault.node import Edge
 
 
 def links_between(changes: Changeset, source: Record, target: Record) -> list[Link]:
-    graph = changes.workspace.graph
-    held = held_by(graph, source) + held_by(graph, target)
+    workspace = changes.workspace
+    held = [link for end in (source, target) if end.store.kind != "derived" for link in held_by(workspace.graph, end)]
+    if "derived" in (source.store.kind, target.store.kind):
+        from kindex.derived.lookup import resolved
+
+        held = [resolved(workspace, link) for link in held]
     return [link for link in held if (link.source, link.target) == (source, target)]
 
 
 def declare(changes: Changeset, source: Record, target: Record, edge: Edge) -> None:
     """A shared file never names a private node, so such an edge is kept in the private one."""
-    on_target = source.store.shared and not target.store.shared
+    on_target = source.store.kind == "derived" or (source.store.shared and target.store.kind in ("vault", "local"))
     holder, named = (target, source) if on_target else (source, target)
-    name = link_name(changes.workspace.graph, named)
+    name = _address(holder, named) if named.store.kind == "derived" else link_name(changes.workspace.graph, named)
     changes.open(holder).add_edge(edge._replace(target=name, incoming=on_target))
+
+
+def _address(holder: Record, derived: Record) -> str:
+    from kindex.derived.lookup import address_of
+
+    if holder.store.kind == "derived":
+        raise KinError("Both are derived from code or commits, so no file could hold the link.", "Link a node to each.")
+    if holder.store.shared and holder.store.top != derived.store.root:
+        cause = f"'{derived.title}' is in {derived.store.root}, and a shared node names only its own repository's code."
+        raise KinError(cause, "Link it from a private node.")
+    return str(address_of(derived))
 
 
 def revise(changes: Changeset, link: Link, why: str, weight: float | None) -> None:
@@ -32,8 +48,9 @@ def remove(changes: Changeset, link: Link) -> None:
 
 def _same_as(changes: Changeset, link: Link) -> Callable[[Edge], bool]:
     graph, holder = changes.workspace.graph, link.holder
+    named = link.named if link.named and link.named.store.kind != "derived" else None
     return lambda edge: (
         (edge.type, edge.incoming) == (link.edge.type, link.edge.incoming)
-        and resolve(graph, edge.target, holder.store, holder.path) == link.named
-        and (link.named is not None or edge.target == link.edge.target)
+        and resolve(graph, edge.target, holder.store, holder.path) == named
+        and (named is not None or edge.target == link.edge.target)
     )

@@ -1,0 +1,34 @@
+"""Code and commits in a search. They get only the places that knowledge has no use for."""
+
+from kindex.derived.following import derived_graph
+from kindex.graph.selection import Selection
+from kindex.retrieval.retrieve import Results
+from kindex.search import grounding
+from kindex.search.hits import Hit
+from kindex.search.language import Parsed, parse
+from kindex.search.ranking import rank
+from kindex.workspace import Workspace
+
+
+def with_derived(
+    workspace: Workspace, known: Results, query: str, selection: Selection, limit: int, plain: bool
+) -> Results:
+    """Where knowledge does not bear on the question at all and the code answers it, the code has half, and leads."""
+    graph = derived_graph(workspace)
+    if not graph.size:
+        return known
+    selection = selection._replace(scope="auto")
+    words, selection, conditions_suffice, _ = Parsed(query, selection) if plain else parse(graph, query, selection)
+    hits = rank(graph, words, selection, limit)[:limit]
+    support, verdict = grounding.support(graph, words, hits)
+    if conditions_suffice:
+        ranked = {hit.record for hit in hits}
+        hits += [Hit(record, {}) for record in graph.select(selection, limit) if record not in ranked]
+        verdict = "grounded"
+    if not hits or verdict == "ungrounded":
+        return known
+    room = limit - len(known.hits)
+    if known.grounding == "ungrounded" and (verdict == "grounded" or not known.hits):
+        return Results([*hits[: max(room, limit // 2)], *known.hits][:limit], verdict, words, support)
+    best = "grounded" if verdict == "grounded" and room else known.grounding
+    return known._replace(hits=known.hits + hits[:room], grounding=best)
