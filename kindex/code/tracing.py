@@ -24,11 +24,11 @@ _DEEPEST = 12
 _LONGEST_COMMON_METHOD = 5
 _COMMON_METHODS = """
 append appendchild addeventlistener asref aslist charat close collect compareto contains containskey decode delete
-encode endswith equals errorf exists expect extend filter finally findall foreach format getattribute gethashcode
-getmessage getname getvalue hashcode includes indexof insert intoiter isempty isnone issome length lstrip parse pushback
-readline readlines reduce remove replace resolve reverse rstrip search setattribute setdefault splice splitlines
-startswith string substring toarray tolist tolowercase toowned tostring touppercase unlock unwrap update values
-writeline
+encode endswith equals errorf exists expect extend filter finally findall foreach format getattribute getclass
+gethashcode getmessage getname getvalue hashcode includes indexof insert intoiter isempty isnone issome length lstrip
+parse pushback readline readlines reduce remove replace resolve reverse rstrip search setattribute setdefault splice
+splitlines startswith string substring toarray tolist tolowercase toowned tostring touppercase unlock unwrap update
+values writeline
 """
 _COMMON = frozenset(_COMMON_METHODS.split())
 
@@ -80,14 +80,27 @@ class Tracer:
         for symbol in outline.symbols:
             outer = symbol.name.rpartition(".")[0]
             found.add(Relation(symbol.name, "contains", Place(path, outer if outer in names else "")))
+        uncertain = []
         for use in (use for use in outline.uses if not use.user or use.user in names):
-            sure = self._meaning(path, use)
-            target = sure or (None if use.is_base else self._by_its_rare_name(use.name))
-            if target and target.symbol:
+            if not (target := self._meaning(path, use)):
+                uncertain.append(use)
+            elif target.symbol:
                 found.add(Relation(use.user, "inherits" if use.is_base else "calls", target))
-            if sure and self._family not in (*_BY_IMPORT, "C"):
-                found.add(Relation("", "imports", Place(sure.path)))
+            if target and self._family not in (*_BY_IMPORT, "C"):
+                found.add(Relation("", "imports", Place(target.path)))
+        in_sight = {it.target for it in found}.union(filter(None, (self._imported(path, it) for it in outline.imports)))
+        for use in uncertain:
+            if not use.is_base and (target := self._by_its_rare_name(use.name)) and self._sees(target, in_sight):
+                found.add(Relation(use.user, "calls", target))
         return {it for it in found if it.target != (path, it.source)}
+
+    def _sees(self, method: Place, in_sight: set[Place]) -> bool:
+        """Whether this file has to do with the method's class, or in a typed language with its file or folder."""
+        if method.path == self._path or Place(method.path, method.symbol.rpartition(".")[0]) in in_sight:
+            return True
+        folders = {_package(place.path) for place in in_sight} if self._family == "Go" else {_package(self._path)}
+        is_near = Place(method.path) in in_sight or _package(method.path) in folders
+        return is_near and self._family not in ("Python", "JavaScript")
 
     def _files_of(self, wanted: Import) -> list[str]:
         files = modules.files_of(self._look, self._path, wanted.module)
@@ -156,8 +169,11 @@ class Tracer:
             yield self._inherited(place, name)
             return
         for alias in (name, "*"):
-            for taken, _, module in (it.partition(" ") for it in self._look(f"bound {place.path} {alias}")):
-                yield self._imported(place.path, Import(module, name if alias == "*" else taken, name))
+            bound = (it.split(" ", 1) for it in self._look(f"bound {place.path} {alias}"))
+            wanted = (Import(module, name if alias == "*" else taken, name) for taken, module in bound)
+            meanings = {self._imported(place.path, it) for it in wanted} - {None}
+            # Several where it depends on the platform.
+            yield meanings.pop() if len(meanings) == 1 else None
         if self._family == "Go":
             yield self._anywhere(place.path, name)
         elif self._family == "Rust" or place.path.endswith("__init__.py"):
