@@ -29,6 +29,8 @@ _CALLED = re.compile(rb"(%s(?:(?:\.[?!]?|::|>-)\s*+(?:\)\(repus|%s))*+)(\.|::|>-
 _TYPE = re.compile(rb"%s(?:(?:\.|::)%s)*+" % (_NAME, _NAME))
 _JOINT = re.compile(r"(?:\(\))?\s*(?:[?!]?\.|::|->)")
 _LONGEST_NAME, _LONGEST_SIGNATURE, _LONGEST_STATEMENT = 200, 240, 8000
+# A query takes quadratic time in the depth, and only generated code is deeper.
+_DEEPEST = 200
 
 
 @functools.cache
@@ -41,7 +43,9 @@ def outline_of(source: bytes, language: Language, family: str) -> Outline:
     reader = _Reader(source, family, list(definitions(root, language)))
     imports: list[Import] = []
     uses: list[Use] = []
-    for _, captured in QueryCursor(_query(language)).matches(root):
+    cursor = QueryCursor(_query(language))
+    cursor.set_max_start_depth(_DEEPEST)
+    for _, captured in cursor.matches(root):
         if "call" in captured:
             [node] = captured["call"]
             name = reader.called_at(node.end_byte)
@@ -68,9 +72,10 @@ class _Reader:
         self._source, self._family = source, family
         self._line_ends = list(accumulate(len(line) + 1 for line in source.split(b"\n")))
         self._namespaces = {it.names for it in found if it.kind in _NAMESPACES}
-        self._inner_modules = [
-            range(it.head[1], it.end) for it in found if it.kind == "mod_item" and it.head[1] < it.end
-        ]
+        # For each byte, whether it is in a module inside the file, as Rust's tests are. There `super` is the file.
+        self._is_inner = bytearray(len(source) + 1)
+        for inner in (it for it in found if it.kind == "mod_item"):
+            self._is_inner[inner.head[1] : inner.end] = b"\1" * (inner.end - inner.head[1])
         self.symbols: dict[str, Symbol] = {}
         # Each symbol's extents in the file's order, with the position of the one around it.
         self._starts: list[int] = []
@@ -124,13 +129,9 @@ class _Reader:
         symbol = self._symbol_at(position)
         if symbol and self._family == "Go" and symbol.signature.startswith(f"func ({name.partition('.')[0]} "):
             name = f"self.{name.partition('.')[2]}"
-        if name.startswith("super.") and self._is_in_an_inner_module(position):
+        if name.startswith("super.") and self._is_inner[position]:
             name = name.removeprefix("super.")
         return Use(symbol.name if symbol else "", name)
-
-    def _is_in_an_inner_module(self, position: int) -> bool:
-        """As Rust's tests are. There, `super` is the file itself."""
-        return any(position in extent for extent in self._inner_modules)
 
     def bases(self, base: Node, heirs: list[Node]) -> Iterator[Use]:
         names = [_TYPE.search(self._source, node.start_byte, node.end_byte) for node in (base, *heirs)]
@@ -143,7 +144,7 @@ class _Reader:
 
     def imports(self, node: Node) -> Iterator[Import]:
         statement = self._source[node.start_byte : min(node.end_byte, node.start_byte + _LONGEST_STATEMENT)]
-        if self._is_in_an_inner_module(node.start_byte):
+        if self._is_inner[node.start_byte]:
             statement = statement.replace(b"super", b"self", 1)
         return imports_in(statement.decode(errors="replace"), self._family)
 

@@ -35,7 +35,11 @@ def definitions(root: Node, language: Language) -> Iterator[Definition]:
     while pending:
         node, outer, start, end = pending.pop()
         kind, children = node.type, node.named_children
-        if kind in opaque or len(outer) > _DEEPEST or (kind.endswith("_specifier") and not node.child_by_field_name("body")):
+        if (
+            kind in opaque
+            or len(outer) > _DEEPEST
+            or (kind.endswith("_specifier") and not node.child_by_field_name("body"))
+        ):
             continue  # In C, `struct a` without a body only uses the type.
         names = _names(node) if kind in leaves or kind in containers or kind in scopes else ()
         if names and kind not in scopes:
