@@ -1,0 +1,1 @@
+"""Capture: what may become knowledge, and its review."""
