@@ -19,6 +19,21 @@ def around_a_call(conversation: Conversation, command: str = "") -> Answer:
     workspace, event = conversation.workspace, conversation.event
     folder = event.folder or workspace.project.start
     plan = Plan(folder, command=command) if command else plan_of(event, folder)
+    if event.moment != "after tool":
+        return _what_governs(conversation, plan)
+    reminder = ""
+    if plan.command and conversation.has_checkpoints:
+        from kindex.hooks.after_commands import reminder_after
+
+        reminder = reminder_after(conversation, plan)
+    # The other hosts have had the rules before the call, and run this hook for checkpoints alone.
+    is_due = event.adapter == "plain" or event.adapter not in LISTEN_BEFORE_TOOLS
+    rules = _what_governs(conversation, plan)["text"] if is_due else ""
+    return telling("\n".join(filter(None, [rules, reminder])))
+
+
+def _what_governs(conversation: Conversation, plan: Plan) -> Answer:
+    workspace, event = conversation.workspace, conversation.event
     is_before, listens = event.moment == "before tool", event.adapter in LISTEN_BEFORE_TOOLS
     entries: list[Entry] = []
     holding: list[Entry] = []

@@ -43,6 +43,8 @@ class Host(NamedTuple):
     user: Files
     project: Files
     hooks: tuple[Hook, ...]
+    # Added while the user has checkpoints on, where none of `hooks` runs after a command.
+    checkpoint_hook: Hook | None = None
     # What shows that it is installed, in a folder that two hosts share.
     signs: tuple[str, ...] = ()
     # Where servers are listed. We write under the first.
@@ -90,6 +92,7 @@ HOSTS = (
             ".claude/skills",
         ),
         _usual_hooks("Bash|Edit|MultiEdit|Write|NotebookEdit", "SubagentStart"),
+        Hook("PostToolUse", "attention-hook", "Bash"),
         server_type="stdio", strict=("server", "hooks"), hooks_switch=("hooks", ("disableAllHooks",), True),
     ),
     Host(
@@ -97,6 +100,7 @@ HOSTS = (
         Files(("config.toml",), "hooks.json", ("AGENTS.override.md", "AGENTS.md"), _SHARED_SKILLS),
         Files((".codex/config.toml",), ".codex/hooks.json", ("AGENTS.override.md", "AGENTS.md"), ".agents/skills"),
         _usual_hooks("^(Bash|apply_patch)$", "SubagentStart"),
+        Hook("PostToolUse", "attention-hook", "^Bash$"),
         server_keys=(("mcp_servers",),), forwards_by="env_vars", strict=("hooks",),
         hooks_switch=("server", ("features", "hooks"), False),
         next_steps=(("hooks", "Codex skips a new or changed hook until you trust it: open /hooks there."),),
@@ -146,6 +150,7 @@ HOSTS = (
             ".opencode/plugins/kindex.js", ("AGENTS.md", "CLAUDE.md", "AGENTS.md"), ".agents/skills",
         ),
         _usual_hooks("^(bash|shell|edit|multiedit|write|patch|apply_patch)$"),
+        Hook("PostToolUse", "attention-hook", "^(bash|shell)$"),
         server_keys=(("mcp",), ("mcp", "servers")), server_type="local", hook_layout="plugin",
     ),
     Host(

@@ -59,6 +59,13 @@ function sessionsIn(directory, folderOf = async () => undefined) {
       const { hold } = await hint("PreToolUse", id, { tool_name: name, tool_input: input });
       if (hold) throw new Error(hold);
     },
+    // Resolves to a reminder to capture, for the command's own output: in the system text it would go on nagging.
+    async ran(id, name, input, output, exit, parentOf) {
+      if (!HOOKS.PostToolUse || !new RegExp(HOOKS.PostToolUse.tools).test(name) || exit !== 0) return "";
+      if (await (session(id).parent ??= parentOf(id).catch(() => undefined))) return "";
+      const fields = { tool_name: name, tool_input: input, tool_response: { output, exit_code: exit } };
+      return (await send("PostToolUse", id, fields)).context ?? "";
+    },
     async compacting(id) {
       await send("PreCompact", id);
       unprime(id);
@@ -86,6 +93,13 @@ export default {
     await ctx.session.hook("prompt", (event) => kin.prompt(event.sessionID, event.prompt?.text ?? ""));
     await ctx.session.hook("compaction", (event) => kin.compacting(event.sessionID));
     await ctx.tool.hook("execute.before", (event) => kin.tool(event.sessionID, event.tool, event.input));
+    const parentOf = async (sessionID) => (await ctx.session.get({ sessionID })).parentID;
+    await ctx.tool.hook("execute.after", async ({ sessionID, tool, input, result }) => {
+      if (!Array.isArray(result?.content)) return;
+      const output = result.content.map((part) => part.text ?? "").join("\n");
+      const text = await kin.ran(sessionID, tool, input, output, result.metadata?.exit, parentOf);
+      if (text) result.content = [...result.content, { type: "text", text }];
+    });
     const controller = new AbortController();
     (async () => {
       for await (const { type, data } of ctx.event.subscribe({ signal: controller.signal })) {
@@ -95,8 +109,9 @@ export default {
     return () => controller.abort();
   },
 
-  async server({ directory }) {
+  async server({ directory, client }) {
     const kin = sessionsIn(directory);
+    const parentOf = async (id) => (await client.session.get({ path: { id } })).data.parentID;
     return {
       "experimental.chat.system.transform": async (input, output) => {
         output.system.push(...(await kin.systemTexts(input.sessionID)));
@@ -106,6 +121,10 @@ export default {
         return kin.prompt(input.sessionID, typed.map((part) => part.text).join("\n"));
       },
       "tool.execute.before": (input, output) => kin.tool(input.sessionID, input.tool, output.args),
+      "tool.execute.after": async ({ sessionID, tool, args }, output) => {
+        const text = await kin.ran(sessionID, tool, args, output?.output, output?.metadata?.exit, parentOf);
+        if (text) output.output += `\n\n${text}`;
+      },
       "experimental.session.compacting": (input) => kin.compacting(input.sessionID),
       "experimental.text.complete": (input, output) => kin.event("text", input.sessionID, output.text),
       event: ({ event }) => kin.event(event.type, event.properties?.sessionID ?? event.properties?.info?.id),
