@@ -22,7 +22,12 @@ _TERMINAL_CODES = r"\x1b\[[0-9;?]*+[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]"
 
 
 def titled(kind: str, text: str) -> str:
-    return new_node.shortened_title(f"{kind}: {new_node.title_from(new_node.body_from(text))}")
+    return new_node.shortened_title(f"{kind}: {first_sentence(new_node.body_from(text))}")
+
+
+def first_sentence(text: str) -> str:
+    """Of prose that may be wrapped: a line that starts in lower case goes on from the one before."""
+    return new_node.title_from(re.sub(r"(?<=[\w,])\n(?=[a-z])", " ", text[:10_000]))
 
 
 def required(text: str, name: str) -> str:

@@ -48,7 +48,7 @@ def _render(result: Classified, show_path: ShowPath) -> str:
         ]
     proposed, looked_at, unseen = len(result["proposals"]), result["looked_at"], result["loose"] - result["looked_at"]
     summary = f"Proposals for {proposed:,} of {counted(looked_at, 'loose note')}."
-    summary += " For the others, nothing is sure enough." * (0 < proposed < looked_at)
+    summary += f" Nothing is sure enough{' for the others' * bool(proposed)}." * (proposed < looked_at)
     summary += f" {unseen:,} more were not looked at: raise --limit, or name a folder." * bool(unseen)
     outcome = f"Changed {counted(len(result['changed']), 'file')}." if result["applied"] else "--apply writes them."
     return "\n".join([*lines, *[""] * bool(lines), summary, *[outcome] * bool(lines)])

@@ -6,6 +6,7 @@ from typing import Annotated, cast
 from kindex.cache.cache import Record
 from kindex.cache.keys import plain_words
 from kindex.capture import classifying_promotion as promotion
+from kindex.capture.structured import first_sentence
 from kindex.operations.add import Added, add
 from kindex.operations.capture_by_hand import DryRun, Tags
 from kindex.operations.common import NodeName
@@ -51,7 +52,7 @@ def promote(
     in_place: Annotated[bool, Param("Give the note itself the type, and make no new node.", rare=True)] = False,
     dry_run: DryRun = False,
 ) -> Promoted:
-    """Make a typed node of a loose note, or of one section of it.
+    """Make a typed node of a note or a section.
 
     The note stays as it is, and the node is spawned from it. A repeat gives the same node.
     """
@@ -66,20 +67,23 @@ def promote(
     section, heading, text = promotion.part_of(note, section)
     chosen = cast(Audience, new_node.choose_audience(workspace, audience or note.audience))
     is_shared = workspace.home_for(chosen).shared
+    if not section and (note.type, note.store.shared) == (node_type, is_shared):
+        raise KinError(f"'{note.title}' is a {node_type} already.", "Choose another type, or a --section.")
     for earlier, reason in promotion.offspring(workspace.graph, note):
         is_alike = (earlier.type, earlier.store.shared, reason) == (node_type, is_shared, promotion.reason_for(section))
         if is_alike and earlier.live:
             workspace.notify("It was promoted before, and is left as it is. `kin edit` or `kin supersede` changes it.")
             return {**_as_added(earlier, dry_run), "note": note.file, "section": section}
-    if is_shared and not note.store.shared and text != (visible := promotion.without_comments(text)):
+    visible = promotion.without_comments(heading), promotion.without_comments(text)
+    if is_shared and not note.store.shared and visible != (heading, text):
         workspace.notify("The note's hidden comments are left out.")
-        text = visible
+        heading, text = visible
     if plain_links:
         text = promotion.with_private_links_as_words(workspace.graph, note, text)
     if section and not text.strip():
         raise KinError(f"The section '{section}' has no text.", "Choose another, or leave out --section.")
     if section and len(plain_words(heading)) < _FEWEST_TITLE_WORDS:
-        heading = new_node.title_from(text)
+        heading = first_sentence(text)
     # A private note's tags are its owner's way of filing, and a section's are those that it holds.
     inherited = note.node().tags if not section and (note.store.shared or not is_shared) else []
     in_the_text = set(outline(text).tags)

@@ -11,7 +11,8 @@ Salaries were discussed.
 
 ## Decision
 
-Invoices go through the queue. %% Lee was wrong %% Print `%%` as it is.
+Invoices go through
+the queue. %% Lee was wrong %% Print `%%` as it is.
 
 ### Why
 
@@ -37,6 +38,7 @@ def test_a_note_becomes_a_private_node_once_even_in_a_repository(repo, note):
     node = repo.json("promote", "Monday with the board", "--type", "decision")
     text = Path(node["file"]).read_text()
     assert node["audience"] == "private" and 'spawned_from:\n  - "[[monday|promoted]]"' in text and "grievances" in text
+    assert "a document already" in repo.kin("promote", "Diary", "--type", "document", status=1).err
     assert note.read_bytes() == before
     note.write_text(NOTE + "More.\n")
     again = repo.json("promote", "Monday with the board", "--type", "decision")
