@@ -58,7 +58,10 @@ DEFAULTS: dict[str, Any] = {
         "enabled": False, "tick_interval": 3, "max_candidates": 6, "min_confidence": 0.65, "display": "minimal",
         "cooldown_seconds": 1800, "max_check_cost": 0.01, "max_conversation_cost": 0.25, "max_context_chars": 1800,
     },
-    "hooks": {"prime_tokens": 1500, "hints": True, "hold_calls": True, "deadline_ms": 0},
+    "hooks": {
+        "prime_tokens": 1500, "hints": True, "hold_calls": True, "deadline_ms": 0, "capture_reminders": False,
+        "log_checkpoints": False,
+    },
     "reminders": {
         "enabled": True, "remind_kindex_usage": True, "check_interval": 300, "adaptive_scheduling": True,
         "min_interval": 300, "default_channels": ["system"], "snooze_duration": 900, "auto_snooze_timeout": 300,

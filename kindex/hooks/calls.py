@@ -20,9 +20,9 @@ _EDITING_TOOL = "(?i)edit|write|replace|delete|create|patch"
 
 def plan_of(event: Event, folder: str) -> Plan:
     """`folder` is where the agent works."""
-    call = _mapping(event.payload.get("toolCall"))
+    call = as_mapping(event.payload.get("toolCall"))
     tool = text_under(call, "name") or event.text("tool_name")
-    arguments = _mapping(call.get("args") or event.payload.get("tool_input"))
+    arguments = as_mapping(call.get("args") or event.payload.get("tool_input"))
     folder = os.path.join(folder, text_under(arguments, *_FOLDER))
     if edits := edits_in_patch(text_under(arguments, *_PATCH), folder):
         return Plan(folder, edits)
@@ -36,10 +36,10 @@ def plan_of(event: Event, folder: str) -> Plan:
 def _chunks(arguments: Payload) -> Iterator[Payload]:
     for key in ("edits", "ReplacementChunks"):
         if isinstance(chunks := _parsed(arguments.get(key)), list):
-            yield from map(_mapping, chunks)
+            yield from map(as_mapping, chunks)
 
 
-def _mapping(value: object) -> Payload:
+def as_mapping(value: object) -> Payload:
     parsed = _parsed(value)
     return parsed if isinstance(parsed, dict) else {"input": value}
 

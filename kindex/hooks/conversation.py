@@ -41,6 +41,10 @@ class Conversation:
                 return typed(key, value)
         return config[key]
 
+    @property
+    def has_checkpoints(self) -> bool:
+        return bool(self.setting("hooks.capture_reminders") or self.setting("hooks.log_checkpoints"))
+
     @contextlib.contextmanager
     def writing(self) -> Iterator[None]:
         """In a sandbox the state may be read-only. The agent is then told again, which beats never."""

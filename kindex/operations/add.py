@@ -1,6 +1,6 @@
 """kin add."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated, Literal, TypedDict
 
 from kindex.cache.cache import Record
@@ -15,6 +15,7 @@ from kindex.workspace import Workspace
 from kindex.writing import new_node
 from kindex.writing.changeset import Changeset
 from vault import dates
+from vault.editor import NodeEditor
 from vault.errors import UsageError
 from vault.markdown import outline
 from vault.names import clean_tags, fold, split_tags
@@ -49,7 +50,8 @@ class Added(TypedDict):
 
 def _render(added: Added, show_path: ShowPath) -> str:
     if added["existing"]:
-        lines = [f"Already there{', now with the new tags' * bool(added['changed'])}: {added['title']} ({added['id']})"]
+        has_new_tags = added["file"] in added["changed"]
+        lines = [f"Already there{', now with the new tags' * has_new_tags}: {added['title']} ({added['id']})"]
     elif added["dry_run"]:
         lines = [f"Would create {added['type']}: {added['title']}"]
     else:
@@ -110,6 +112,9 @@ def add(
     asserted_at: Annotated[str, Param("When the claim was made.")] = "",
     true_of: Annotated[str, Param("When the referent was seen in that state.")] = "",
     dry_run: Annotated[bool, Param("Say what would happen, and write nothing.", rare=True)] = False,
+    # For operations that build on this one: more of the header, and changes to write together with the node.
+    more_fields: Header | None = None,
+    alongside: Callable[[Changeset, NodeEditor], None] | None = None,
 ) -> Added:
     """Record a decision, a constraint or anything else that later work should know.
 
@@ -143,6 +148,7 @@ def add(
         "attention_triggers": list(attention_trigger),
         "project": "" if for_all_projects else workspace.project.key,
         "asserted_at": Plain(asserted_at and dates.read_time(asserted_at)),
+        **(more_fields or {}),
     }
     if referent:
         from kindex.writing.referents import as_field, bind
@@ -176,6 +182,8 @@ def add(
             changes, store, fields | {"audience": chosen_audience, "tags": [*all_tags]}, edges, body
         )
         node_id, file = editor.node.id, store.file(editor.path)
+    if alongside:
+        alongside(changes, changes.open(existing) if existing else editor)
     if dry_run:
         changes.check()
     return {

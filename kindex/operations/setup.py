@@ -3,8 +3,11 @@
 import contextlib
 import os
 from collections.abc import Sequence
-from typing import Annotated, TypedDict
+from typing import Annotated, TypedDict, cast
 
+from kindex.hooks import Adapter
+from kindex.hooks.conversation import Conversation
+from kindex.hooks.event import Event
 from kindex.hosts.launch import Launch, program_folder
 from kindex.hosts.results import Change, Refusal
 from kindex.hosts.sites import Site, installed_hosts, is_home, project_site, user_site
@@ -154,10 +157,16 @@ def set_up(
 
 def _sites(workspace: Workspace, hosts: Sequence[Host], project: bool) -> list[Site]:
     if not project:
-        return [user_site(host, workspace.config) for host in hosts]
+        return [user_site(_as_wanted(workspace, host), workspace.config) for host in hosts]
     if is_home(workspace.project.top):
         raise KinError("Your home folder is not a project.", "Run this in a repository, or set up for the user.")
     return [project_site(host, workspace.project.top) for host in hosts]
+
+
+def _as_wanted(workspace: Workspace, host: Host) -> Host:
+    """A hook after each command costs a process, so only a user who has asked for checkpoints gets one."""
+    is_wanted = Conversation(workspace, Event(cast(Adapter, host.name))).has_checkpoints
+    return host._replace(hooks=(*host.hooks, host.checkpoint_hook)) if is_wanted and host.checkpoint_hook else host
 
 
 def _launch(workspace: Workspace, project: bool) -> Launch:

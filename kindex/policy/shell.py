@@ -38,6 +38,8 @@ class Step(NamedTuple):
     redirected: list[str]
     # Its input, if that is a here-document or is piped from one or from `echo`.
     given: str = ""
+    # The marks that end it, such as `&&` or `|`.
+    then: str = ""
 
     @property
     def name(self) -> str:
@@ -82,7 +84,7 @@ def steps_of(command: str, folder: str, depth: int = 0) -> Iterator[Step]:
             inner += [word for word in (*step.words[1:], given) if " " in word]
         for script in inner * (depth < _DEEPEST):
             yield from steps_of(script, folder, depth + 1)
-        yield step
+        yield step._replace(then=after)
         piped = step.output * (after == "|")
         folder = _within(folder, step.words[1]) if step.name == "cd" and step.words[1:] else folder
         for mark in after:

@@ -74,6 +74,7 @@ MIGRATIONS = (
     CREATE TABLE ingest_stamps(
         store TEXT, collection TEXT, item TEXT, stamp TEXT, digest TEXT, PRIMARY KEY(store, collection, item)
     ) WITHOUT ROWID;
+    CREATE TABLE checkpoints(at TEXT, agent TEXT, session TEXT, class TEXT, outcome TEXT);
     """,
 )
 

@@ -232,7 +232,7 @@ def test_skills_and_rules_have_valid_front_matter(home):
     home.kin("setup", "cursor", "--only", "skills,instructions")
     assert frontmatter.load(home.root / ".cursor/rules/kindex.mdc")["alwaysApply"] is True
     skills = {file.parent.name: frontmatter.load(file) for file in home.root.glob(".agents/skills/*/SKILL.md")}
-    assert len(skills) == 3
+    assert len(skills) == 4
     assert all(skill["name"] == name and 0 < len(skill["description"]) <= 1024 for name, skill in skills.items())
 
 
