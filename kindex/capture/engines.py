@@ -2,7 +2,7 @@
 
 import importlib
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from kindex.capture.proposal import Proposal, masked
 from kindex.models.errors import CallFailed, CapReached
@@ -17,8 +17,8 @@ Engine = Callable[[Workspace, str], Iterable[Proposal]]
 DEFAULT = "deterministic"
 # Each is a module here. They need no entry point, as to look those up takes longer than they take to run.
 BUILT_IN = {
-    "keyword": "Sentences that are labelled, as by 'Decision:', or that define a term.",
-    DEFAULT: "Also those worded as a decision, a constraint, a lesson or an open question.",
+    "keyword": "Sentences that are labelled, as by 'Decision:', or under such a heading.",
+    DEFAULT: "Also those worded as a decision, a constraint, a lesson, a definition or an open question.",
     "llm": "What your model finds.",
 }
 _SHORTEST_QUOTE = 12
@@ -31,19 +31,16 @@ def added_engines() -> dict[str, "EntryPoint"]:
 
 
 def load(name: str) -> Engine:
-    engine: Engine
     if name in BUILT_IN:
-        engine = importlib.import_module(f"{__package__}.{name}").propose
-        return engine
+        return cast(Engine, importlib.import_module(f"{__package__}.{name}").propose)
     if name not in (points := added_engines()):
         known = [*BUILT_IN, *sorted(points)]
         hint = f"{did_you_mean(name, known)} Use one of: {', '.join(known)}."
         raise UsageError(f"There is no engine '{name[:60]}'.", hint.strip())
     try:
-        engine = points[name].load()
+        return cast(Engine, points[name].load())
     except (ImportError, AttributeError) as error:
         raise KinError(f"The engine {name} does not load: {error}.", "Install its package again.") from None
-    return engine
 
 
 def extract(workspace: Workspace, text: str, *, engine: str = "", may_use_model: bool = True) -> list[Proposal]:

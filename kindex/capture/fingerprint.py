@@ -44,7 +44,9 @@ decrease raise lower upper input output true false second minute hour day week m
 monthly kb mb gb ms tab space frontend backend internal external required optional manual automatic fast slow
 """
 _NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve"
-_NUMBERS = {word: str(number) for number, word in enumerate(_NUMBER_WORDS.split())} | {"twice": "2"}
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety hundred"
+_NUMBERS = {word: str(number) for number, word in enumerate(_NUMBER_WORDS.split())}
+_NUMBERS |= {word: f"{tens}0" for tens, word in enumerate(_TENS.split(), 2)} | {"twice": "2"}
 _NEGATIONS = frozenset(
     ("not", "no", "never", "cannot", "t", "dont", "without", "against", "avoid", "nobody", "forbidden")
 )
@@ -65,22 +67,26 @@ class Fingerprint(NamedTuple):
     def of(cls, text: str) -> "Fingerprint":
         text = re.sub(r"(?i)(?<=\d),(?=\d{3})|\b(?:won|shan)(?=['’]t)", "", text)
         text = re.sub(r"(?i), not |\bin place of ", " instead of ", re.sub(r"(?i)\bno one\b", "nobody", text))
-        pivots = re.findall(r"\d++(?:[.:]\d++)*+", text)
+        text = re.sub(rf"(?ai)\b(?:{'|'.join(_NUMBERS)})\b", lambda found: _NUMBERS[found[0].casefold()], text)
+        numbers = re.findall(r"\d++(?:[.:]\d++)*+", text)
+        pivots = ["?"] * text.rstrip().endswith("?")
         framing, contrasts = _stems(_FRAMING), _stems(_CONTRASTS)
         stems, side = set(), ""
         for word in plain_words(re.sub(r"\b\d++", " ", text)):
-            if word in _NEGATIONS or word in _NUMBERS or word in _DIRECTIONS:
-                pivots.append("not" if word in _NEGATIONS else _NUMBERS.get(word, word))
+            if word in _NEGATIONS or word in _DIRECTIONS:
+                pivots.append("not" if word in _NEGATIONS else word)
             elif word in _SIDES:
                 side = _SIDES[word]
             elif word not in STOP_WORDS and (stem := _root(word)) not in framing:
                 stems.add(stem)
                 pivots += [f"{side} {stem}"] * bool(side)
                 side = ""
-        marked = re.findall(r"`[^`\n]*+`|(?<=[\w,;] )[A-Z]\w*+|\b\w[a-z]*+[A-Z_\d]\w*+|(?<=\w[./])\w++", text)
+        marked = re.findall(r"`[^`\n]*+`|\b[A-Z]\w*+|\b\w[a-z]*+[A-Z_\d]\w*+|(?<=\w[./])\w++", text)
         names = stems & (contrasts | set(map(_root, plain_words(" ".join(marked)))))
         pivots += [] if stems else plain_words(text)
-        return cls(frozenset(map(_hash, stems)), frozenset(map(_hash, names)), _hash(" ".join(sorted(pivots))))
+        return cls(
+            frozenset(map(_hash, stems)), frozenset(map(_hash, names)), _hash(" ".join(numbers + sorted(pivots)))
+        )
 
     def repeats(self, earlier: "Fingerprint") -> bool:
         """In doubt it does not: a needless candidate costs a key press, and a swallowed one is lost unseen."""
@@ -111,8 +117,8 @@ def _stemmer() -> apsw.FTS5Tokenizer:
 
 
 def _stem(word: str) -> str:
-    tokens = _stemmer()(word.encode(), apsw.FTS5_TOKENIZE_DOCUMENT, None)
-    return str(tokens[0][2]) if tokens else word
+    tokens = _stemmer()(word.encode(), apsw.FTS5_TOKENIZE_DOCUMENT, None, include_offsets=False)
+    return next((str(token[0]) for token in tokens if isinstance(token, tuple)), word)
 
 
 @functools.cache

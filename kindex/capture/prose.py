@@ -17,8 +17,11 @@ _TOKEN = re.compile(
     r"`[^`]{1,200}+`|\b(?:[ei]\.[ge]|vs|cf|etc(?=\. [a-z(])|approx|Mr|Ms|Dr)\."
     rf"|(?P<end>[.!?][\"”’)*_]{{0,3}}+(?=\s)|[。！？])|(?P<turn>\n(?={_SPEAKER}))|(?P<line>\n)"
 )
+# The headings of one message say nothing of the next.
+_TURN = re.compile(r"(?i)\W{0,2}(?:user|human|assistant|agent)\W{0,2}:")
 # No editor wraps a line that is this short, or leaves one this long unwrapped.
 _WRAPPED = range(55, 125)
+_SHORT_NOTE = 1200
 
 
 class Passage(NamedTuple):
@@ -30,6 +33,8 @@ class Passage(NamedTuple):
     # How many lists it is in, and the sentence that led into them.
     depth: int
     lead_in: str
+    # It is in a section of a long document, which its sentences may take for granted. In a chat, they are all there is.
+    has_setting: bool
 
 
 def passages(text: str) -> Iterator[Passage]:
@@ -40,7 +45,15 @@ def passages(text: str) -> Iterator[Passage]:
             headings = {above: it for above, it in headings.items() if above < level} | {level: plain(block)}
             last = ""
         elif sentences := sentences_of(block):
-            yield Passage(sentences, tuple(headings.values()), depth, last if depth else "")
+            if _TURN.match(block):
+                headings = {}
+            yield Passage(
+                sentences,
+                tuple(headings.values()),
+                depth,
+                last if depth else "",
+                bool(headings) and len(text) > _SHORT_NOTE,
+            )
             last = last if depth else sentences[-1]
 
 

@@ -62,9 +62,6 @@ def stage(
             if fault := fault_of(proposal):
                 result.passed_over.append(PassedOver(proposal.title, "invalid", fault))
                 continue
-            if 0 < limit <= len(result.staged):
-                result.passed_over.append(PassedOver(proposal.title, "over-limit"))
-                continue
             own, digest = fingerprint_of(proposal), digest_of(json.dumps(proposal))
             line = [it for it, _ in earlier.values() if replaces and it.replaces == replaces]
             # The next state of a workstream is mostly the last one again, so only the very same one repeats it.
@@ -72,6 +69,9 @@ def stage(
             twins += [
                 it for it, its in earlier.values() if (not replaces or it.status == "rejected") and own.repeats(its)
             ]
+            if not twins and 0 < limit <= len(result.staged):
+                result.passed_over.append(PassedOver(proposal.title, "over-limit"))
+                continue
             found = [] if replaces or twins else clashes(workspace.graph, project, proposal)
             if repeated := _repeated(proposal, twins, found):
                 result.passed_over.append(repeated)
