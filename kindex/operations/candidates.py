@@ -123,7 +123,7 @@ def card(it: Detailed) -> str:
         f"Link: {link['from_title']} → {link['type']} → {link['to_title']}" + f" ({link['why']})" * bool(link["why"])
         for link in it["connections"] or ()
     ]
-    lines.append(f"From: {it['origin']}" + f", which says: {quote}" * (quote not in ("", content)))
+    lines.append(f"From: {it['origin'] or 'a text'}" + f", which says: {quote}" * (quote not in ("", content)))
     for other in it["conflicts"]:
         lines += [f"{_CLASH_WORDS[other['code']]} '{other['title']}' ({other['id']}):", f"  | {other['text']}"]
     return "\n".join(lines)

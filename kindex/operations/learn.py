@@ -32,7 +32,7 @@ _REASONS = {
 
 class Source(NamedTuple):
     text: str
-    origin: str
+    origin: str = ""
     from_transcript: bool = False
 
 
@@ -93,7 +93,7 @@ def learn(
         raise UsageError("There must be one thing to learn from.", "Give a text, a file or --from-inbox.")
     drawn_from = [find(workspace, name).id for name in source_refs]
     result: Learned = {"sources": 0, "staged": [], "passed_over": []}
-    given = _inbox(workspace) if from_inbox else [_named(workspace, source) if source else Source(text, "a text")]
+    given = _inbox(workspace) if from_inbox else [_named(workspace, source) if source else Source(text)]
     for it in given:
         proposals = extract(workspace, it.text, engine=engine)
         staging = stage(
@@ -119,7 +119,7 @@ def _named(workspace: Workspace, source: str) -> Source:
         return _read(workspace, os.path.realpath(source))
     if len(source.split()) == 1 or os.path.isdir(source) or source.endswith((".md", ".txt")):
         raise KinError(f"There is no file {source.strip()[:200]}.", "Name one file, or give the text itself.")
-    return Source(source, "a text")
+    return Source(source)
 
 
 def _read(workspace: Workspace, file: str) -> Source:

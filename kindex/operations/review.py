@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from kindex.capture.proposal import TYPES
-from kindex.capture.reviewing import open_review
+from kindex.capture.reviewing import Review, open_review, review_of
 from kindex.operations.candidate_accept import candidate_accept, render_accepted
 from kindex.operations.candidates import Detailed, candidate_reject, card, destination, detailed, mention_other_projects
 from kindex.operations.declaration import ShowPath, operation
@@ -59,15 +59,14 @@ def _one(workspace: Workspace, ask: Callable[[str], str | None], candidate_id: s
     while True:
         try:
             with workspace.locked():
-                shown = detailed(open_review(workspace, candidate_id))
+                shown = _as_edited(workspace, open_review(workspace, candidate_id), edits)
         except KinError as error:
             workspace.announce(error.cause)
             return "gone"
         workspace.refresh()
-        edited: Detailed = shown | edits  # type: ignore[assignment]
         choices = _choices(shown)
         menu = ", ".join(label for label, _ in choices.values())
-        answer = ask(f"\n{heading}\n{card(edited)}\n{destination(shown)}\n{menu}? ")
+        answer = ask(f"\n{heading}\n{card(shown)}\n{destination(shown)}\n{menu}? ")
         while answer is not None and (key := _key(answer, choices)) is None:
             answer = ask(f"Type a letter, then Enter: {menu}? ")
         if answer is None or key == "q":
@@ -77,13 +76,20 @@ def _one(workspace: Workspace, ask: Callable[[str], str | None], candidate_id: s
         try:
             if key == "r":
                 candidate_reject(workspace, candidate_id, reviewed_by=workspace.user, disposition_code="not_relevant")
+                workspace.announce("Rejected. It will not be staged again.")
                 return "rejected"
             if key != "e":
-                _accept(workspace, edited, choices[str(key)][1])
+                _accept(workspace, shown, choices[str(key)][1])
                 return "accepted"
-            edits = _edited(workspace, edited)
+            edits = _edited(workspace, shown)
         except KinError as error:
             workspace.announce(str(error))
+
+
+def _as_edited(workspace: Workspace, review: Review, edits: dict[str, Any]) -> Detailed:
+    """An edit can settle a conflict, or make one. The token stays that of what is stored."""
+    edited = review.candidate._replace(payload=review.candidate.payload | edits)
+    return detailed(review_of(workspace, edited)._replace(token=review.token) if edits else review)
 
 
 def _choices(shown: Detailed) -> dict[str, tuple[str, dict[str, Any]]]:
@@ -138,4 +144,4 @@ def _edited(workspace: Workspace, it: Detailed) -> dict[str, Any]:
     # A title that was only the text's first sentence follows the text.
     is_derived = "title" not in node.fields or node.title == it["title"] == title_from(it["content"] or "")
     title = title_from(body) if is_derived else node.title
-    return {"title": title, "content": body, "node_type": node.type, "domains": node.tags}
+    return {"title": title, "content": body, "type": node.type, "tags": node.tags}
