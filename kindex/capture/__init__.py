@@ -1,1 +1,1 @@
-"""Capture: what may become knowledge, and its review."""
+"""Capture is an input, never an authority: what is found in a text waits for a review."""
