@@ -47,11 +47,12 @@ class Workspace:
         self.notices: list[str] = []
         # An operation whose result lists what is wrong with files turns this off.
         self.mentions_flaws = True
-        # A front end with a person at it sets these four.
+        # A front end with a person at it sets these five.
         self.progress: Callable[[Sequence[Any], str], Iterable[Any]] = lambda items, _: items
         self.announce: Callable[[str], None] = self.notify
         self.run_editor: Callable[[str], None] | None = None
         self.confirm: Callable[[str], bool] | None = None
+        self.ask: Callable[[str], str | None] | None = None  # It gives None at the end of the input.
         # And this, if the process ends with the operation: some libraries are then not worth loading.
         self.is_brief = False
         # Or this, if it lasts: databases then stay open, and files are watched.

@@ -150,7 +150,8 @@ def with_standard_input(call: Invocation) -> Invocation:
     """Read the value that was given as `-`, or the text that was left out while input is piped."""
     values = dict(call.values)
     for parameter in parameters(call.entry):
-        is_missing = parameter.default is REQUIRED and parameter.name not in values
+        is_needed = parameter.default is REQUIRED or parameter.spec.unless not in ("", *values)
+        is_missing = is_needed and parameter.name not in values
         if not parameter.spec.stdin or not (is_missing or values.get(parameter.name) == "-"):
             continue
         if sys.stdin is None or (is_missing and sys.stdin.isatty()):

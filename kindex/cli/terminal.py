@@ -19,6 +19,7 @@ def workspace_for(values: dict[str, Any]) -> Workspace:
     workspace.progress, workspace.run_editor = progress, editor()
     workspace.announce = lambda message: tell([message])
     workspace.confirm = confirm if os.isatty(0) and sys.stderr.isatty() else None
+    workspace.ask = ask if workspace.confirm else None
     workspace.is_brief = True
     return workspace
 
@@ -36,9 +37,13 @@ def progress(items: Sequence[Any], label: str) -> Iterable[Any]:
     return tqdm(items, desc=label, unit=" notes", leave=False)
 
 
+def ask(question: str) -> str | None:
+    print(quoting.without_controls(question), end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline() or None
+
+
 def confirm(question: str) -> bool:
-    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
+    return (ask(f"{question} [y/N] ") or "").strip().lower() in ("y", "yes")
 
 
 def editor() -> Callable[[str], None] | None:

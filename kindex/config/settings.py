@@ -51,7 +51,7 @@ DEFAULTS: dict[str, Any] = {
         "drain_time_budget": 120.0,
     },
     "budget": {"daily": 0.5, "weekly": 2.0, "monthly": 5.0},
-    "capture": {"candidate_ttl_days": 7},
+    "capture": {"candidate_ttl_days": 7, "engine": "deterministic"},
     "collab": {"enabled": True, "display": "full", "prompt_cooldown_minutes": 10},
     "code_ingest": {"unity": False, "include_extensions": {}, "exclude": []},
     "attention": {
@@ -79,8 +79,8 @@ _OPEN_TO_PROJECTS = (
     "work_policy", "edit_policy", "defaults", "ranking", "grounding", "capture", "collab", "code_ingest",
     "reminders.remind_kindex_usage",
 )  # fmt: skip
-# Nor a model to download and run.
-_CLOSED_TO_PROJECTS = ("ranking.reranker",)
+# Nor a model to download and run, or to send text to.
+_CLOSED_TO_PROJECTS = ("ranking.reranker", "capture.engine")
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 

@@ -176,7 +176,7 @@ def add(
     else:
         twins = near_twins(workspace.graph, f"{title}\n{body}")
         linked = [("spawned_from", find(workspace, name)) for name in source_refs]
-        linked += [("relates_to", record) for record in _to_link(workspace, store, title, body)]
+        linked += [("relates_to", record) for record in to_link(workspace, store, title, body)]
         edges = [Edge(edge_type, link_name(workspace.graph, record)) for edge_type, record in linked]
         editor = new_node.create(
             changes, store, fields | {"audience": chosen_audience, "tags": [*all_tags]}, edges, body
@@ -218,7 +218,7 @@ def _timeless(value: object) -> object:
     return value | {"true_of": ""} if isinstance(value, dict) else value
 
 
-def _to_link(workspace: Workspace, store: Store, title: str, body: str) -> list[Record]:
+def to_link(workspace: Workspace, store: Store, title: str, body: str) -> list[Record]:
     graph = workspace.graph
     selection = Selection(scope="project" if store.shared else "auto", project=workspace.project.key)
     linked_by_hand = {resolve(graph, link.target, store, "") for link in outline(body).links[:200]}

@@ -36,6 +36,10 @@ class Param(NamedTuple):
     split: Callable[[str], list[str]] = split_commas
     # On the command line, `-` reads the value from standard input.
     stdin: bool = False
+    # Such a value is also read when it is left out, unless the parameter of this name is given.
+    unless: str = ""
+    # A list's members may be JSON objects, and arrive as their text.
+    objects: bool = False
     only: Literal["cli", "mcp", None] = None
     minimum: float | None = None
     maximum: float | None = None
@@ -92,7 +96,8 @@ class Parameter(NamedTuple):
             with contextlib.suppress(ValueError):
                 raw = json.loads(raw)
         if isinstance(raw, list):
-            return [_as_text(member, label) for member in raw]
+            is_object = self.spec.objects
+            return [_as_text(json.dumps(it) if is_object and isinstance(it, dict) else it, label) for it in raw]
         return self.spec.split(_as_text(raw, label))
 
     def _as_number(self, text: str, label: str) -> float:

@@ -1,5 +1,6 @@
 """kin status."""
 
+import os
 from collections import Counter
 from typing import Annotated, TypedDict, cast
 
@@ -7,6 +8,7 @@ from kindex.graph.census import take_census
 from kindex.graph.selection import Scope, Selection
 from kindex.operations.common import GraphScope, Mine, counted, people
 from kindex.operations.declaration import Param, ShowPath, operation
+from kindex.state.candidates import waiting_by_project
 from kindex.workspace import Workspace
 from vault.names import fold, split_commas
 from vault.schema import OPERATIONAL_TYPES, NodeType
@@ -34,6 +36,7 @@ class Counts(TypedDict):
     profile: str | None
     profile_source: str
     stores: list[StoreCount]
+    candidates: int
 
 
 class Rule(TypedDict):
@@ -76,6 +79,8 @@ def _render_counts(counts: Counts, show_path: ShowPath) -> str:
         errors = f", {store['files_with_errors']:,} with errors" if store["files_with_errors"] else ""
         sharing = "Shared: " if store["kind"] == "repository" else "Private:"
         lines.append(f"{sharing} {show_path(store['folder'])} ({counted(store['nodes'], 'node')}{errors})")
+    if counts["candidates"]:
+        lines += ["", f"To review: {counted(counts['candidates'], 'candidate')}. Run `kin review`."]
     return "\n".join(lines)
 
 
@@ -170,4 +175,12 @@ def count_everything(workspace: Workspace, scope: Scope = "auto") -> Counts:
         "profile": workspace.config.profile or None,
         "profile_source": workspace.config.profile_source,
         "stores": stores,
+        "candidates": _waiting_candidates(workspace),
     }
+
+
+def _waiting_candidates(workspace: Workspace) -> int:
+    if not os.path.exists(workspace.data_path("state.db")):
+        return 0
+    waiting = waiting_by_project(workspace.state)
+    return sum(waiting.get(project, 0) for project in {"", workspace.project.key})

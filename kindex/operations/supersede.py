@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from kindex.cache.cache import Record
 from kindex.graph.links import link_name
 from kindex.graph.succession import successors
 from kindex.operations.common import NodeName, Written, render_written
@@ -43,21 +44,8 @@ def supersede(
     if not title:
         raise UsageError("There is no text for the new node.", "Give it as arguments, or on standard input.")
     record = find(workspace, node_id)
-    if record.status == "superseded":
-        successor = next(iter(successors(workspace.graph, record)), None)
-        hint = f"Supersede '{successor.title}' ({successor.id}), which replaced it." if successor else "Add a new node."
-        raise KinError(f"'{record.title}' is superseded already.", hint)
     changes = Changeset(workspace, "supersede")
-    old = changes.open(record)
-    edit_policy.require_unmanaged(workspace, old.node)
-    if record.type == "fact" and "subject" in old.node.fields:
-        workspace.notify("`kin fact` will list neither node. To give a fact a new value, use `kin fact add --replace`.")
-    own_status = old.node.fields.get("status")
-    if not record.store.shared and own_status and old.node.text("status").lower() != record.status:
-        workspace.notify(f"Its own status, {own_status}, gives way to 'superseded'.")
-    old.set("status", "superseded")
-
-    fields: Header = {key: old.node.fields.get(key, "") for key in _CARRIED_OVER}
+    fields = retire(changes, record)
     fields |= {
         "type": record.type,
         "title": title,
@@ -76,3 +64,21 @@ def supersede(
         "message": f"Created {record.type}: {title} ({new.node.id}), in place of {record.id}",
         "changed": changes.commit(),
     }
+
+
+def retire(changes: Changeset, record: Record) -> Header:
+    """Mark a node as superseded. Returns the fields that its successor takes over."""
+    workspace = changes.workspace
+    if record.status == "superseded":
+        successor = next(iter(successors(workspace.graph, record)), None)
+        hint = f"Supersede '{successor.title}' ({successor.id}), which replaced it." if successor else "Add a new node."
+        raise KinError(f"'{record.title}' is superseded already.", hint)
+    old = changes.open(record)
+    edit_policy.require_unmanaged(workspace, old.node)
+    if record.type == "fact" and "subject" in old.node.fields:
+        workspace.notify("`kin fact` will list neither node. To give a fact a new value, use `kin fact add --replace`.")
+    own_status = old.node.fields.get("status")
+    if not record.store.shared and own_status and old.node.text("status").lower() != record.status:
+        workspace.notify(f"Its own status, {own_status}, gives way to 'superseded'.")
+    old.set("status", "superseded")
+    return {key: old.node.fields.get(key, "") for key in _CARRIED_OVER}

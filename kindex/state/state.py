@@ -75,6 +75,13 @@ MIGRATIONS = (
         store TEXT, collection TEXT, item TEXT, stamp TEXT, digest TEXT, PRIMARY KEY(store, collection, item)
     ) WITHOUT ROWID;
     CREATE TABLE checkpoints(at TEXT, agent TEXT, session TEXT, class TEXT, outcome TEXT);
+    CREATE TABLE candidates(
+        id TEXT PRIMARY KEY, project TEXT, status TEXT, created_at TEXT, updated_at TEXT, expires_at TEXT,
+        source_digest TEXT, payload_digest TEXT, from_transcript INT, replaces TEXT, fingerprint TEXT, payload TEXT,
+        conflicts TEXT, reviewed_at TEXT, reviewed_by TEXT, review_method TEXT, disposition_code TEXT,
+        created_node_id TEXT
+    );
+    CREATE INDEX candidates_by_status ON candidates(status, expires_at, project);
     """,
 )
 

@@ -75,7 +75,7 @@ def choose_audience(workspace: Workspace, asked: str | None, graph: str = "auto"
 
 def create(changes: Changeset, store: Store, fields: Header, edges: list[Edge], body: str) -> NodeEditor:
     """`fields` holds at least `type`, `title` and `audience`."""
-    workspace, node_id = changes.workspace, names.new_id()
+    workspace, node_id = changes.workspace, str(fields.get("id") or names.new_id())
     fields = fields | {"id": node_id, "created": Plain(dates.utc_stamp()), "author": workspace.user}
     if fields["audience"] == store.default_audience:
         del fields["audience"]

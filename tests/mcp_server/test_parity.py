@@ -1,6 +1,7 @@
 import json
 import re
 import shutil
+from unittest import mock
 
 import pytest
 
@@ -12,6 +13,8 @@ pytestmark = pytest.mark.anyio
 
 A, B, RULE, TASK = "Orders use Postgres", "Invoices are kept", "No printing", "Write the schema"
 MODE = {"name": "calm", "primer": "Go slowly.", "boundary": "Be exact.", "permissions": "Ask."}
+GOOD, BAD = "600d" * 3, "0bad" * 3
+ACCEPT = {"candidate_id": GOOD, "reviewed_by": "lee", "prov_method": "review"}
 # In order, since each call finds what those before it left.
 CALLS = [
     ("add", {"text": "Carts expire hourly", "tags": ["db", "carts"]}),
@@ -54,6 +57,13 @@ CALLS = [
     ("capture_session", {"goal": "Ship carts", "lessons": ["Retry, but once"]}),
     ("classify", {}),
     ("promote", {"node_id": "Debrief: Ship carts", "node_type": "skill", "section": "Lessons"}),
+    ("learn", {"text": "Never deploy on Fridays."}),
+    ("candidate_create", {"title": "Refunds", "content": "Refunds take five days."}),
+    *((tool, {}) for tool in ("candidate_list", "candidate_prune")),
+    ("candidate_show", {"candidate_id": GOOD}),
+    ("candidate_accept", ACCEPT),
+    ("candidate_reject", {"candidate_id": BAD, "reviewed_by": "lee", "disposition_code": "no"}),
+    ("candidate_erase", {"candidate_id": BAD}),
     ("mode_create", MODE),
     *((tool, {"name": "calm"}) for tool in ("mode_activate", "mode_show", "mode_export")),
     ("mode_import", {"artifact_json": json.dumps(MODE | {"name": "copy", "version": 1})}),
@@ -86,6 +96,8 @@ def on_the_command_line(repo, tool, arguments):
             (flags if is_option else words).append(f"{parameter.cli_label}={value}" if is_option else value)
     if tool == "mode_import":
         words = [repo.write("../mode.json", arguments["artifact_json"])]
+    if tool == "learn":
+        words = [arguments["text"]]
     outcome = repo.kin(*entry.command.split(), *flags, *words, status=None)
     assert outcome.status < 2, (tool, outcome)
     return outcome.out or outcome.err.rpartition("kin: error: ")[2]
@@ -107,6 +119,9 @@ async def test_every_tool_gives_what_its_command_gives(repo, home, tmp_path):
     for title in (A, B):
         repo.add(title, "--tags", "db")
     repo.add(RULE, "--type", "constraint", "--paths", "src/**", "--forbid", "print")
+    with mock.patch("kindex.capture.staging.new_id", side_effect=[GOOD, BAD]):
+        repo.kin("learn", "Card numbers must not be logged. Never push to main.")
+    ACCEPT["review_token"] = repo.json("candidate", "show", GOOD)["review_token"]
     repo.commit()
     for place in (repo, home):
         shutil.copytree(place.root, f"{place.root}.before")
