@@ -46,6 +46,10 @@ class Event(NamedTuple):
         return self.text("last_assistant_message", "prompt_response")
 
     @property
+    def transcript(self) -> str:
+        return os.path.expanduser(self.text("transcript_path", "transcriptPath"))
+
+    @property
     def folder(self) -> str:
         """Where the agent works. Some hosts run their hooks elsewhere."""
         listed = [self.payload.get(key) for key in ("workspace_roots", "workspacePaths")]

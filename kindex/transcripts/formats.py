@@ -36,7 +36,7 @@ def _is_text(block: Any) -> bool:
 
 
 def claude(lines: Lines, transcript: Transcript) -> None:
-    """Its records form a tree. A turn that has the parent of an earlier one replaces all from there on."""
+    """Its records form a tree. A turn with an earlier one's speaker and parent replaces all from there on."""
 
     def may_hold_words(line: bytes) -> bool:
         return b'"text"' in line or not (b'"tool_result"' in line or b'"tool_use"' in line)
@@ -45,9 +45,9 @@ def claude(lines: Lines, transcript: Transcript) -> None:
     for position, record in lines.records(may_hold_words):
         kind, content = record.get("type"), _at(record, "message", "content")
         if kind not in ("user", "assistant", "attachment"):
+            # Not a `summary`, which is often of another session.
             own_title = text_at(record, "customTitle") or own_title
-            given = text_at(record, "aiTitle") or text_at(record, "summary") * (kind == "summary")
-            transcript.given_title = own_title or given or transcript.given_title
+            transcript.given_title = own_title or text_at(record, "aiTitle") or transcript.given_title
             continue
         if record.get("isSidechain"):
             continue
@@ -69,7 +69,7 @@ def claude(lines: Lines, transcript: Transcript) -> None:
         transcript.branch = text_at(record, "gitBranch") or transcript.branch
         transcript.is_scripted = text_at(record, "entrypoint").startswith("sdk-")
         own, parent = text_at(record, "uuid"), text_at(record, "parentUuid")
-        key = parent or "root" * ("parentUuid" in record and is_human)
+        key = f"{kind} {parent}" if parent or ("parentUuid" in record and kind == "user") else ""
         if key and (sibling := transcript.position_of(key)) is not None:
             if own and transcript.name_at(sibling) == own:
                 continue  # It was written again.

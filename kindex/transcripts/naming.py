@@ -1,6 +1,8 @@
 """The session that a person names, by its id or by its transcript's path."""
 
 import os
+from fnmatch import fnmatch
+from itertools import product
 
 from kindex.hosts.table import BY_NAME
 from kindex.transcripts import finding
@@ -15,11 +17,15 @@ _SHORTEST_PREFIX = 4
 _SAMPLE_BYTES = 2**22
 
 
+def may_be_one(path: str) -> bool:
+    return path.endswith((".jsonl", ".jsonl.zst")) or fnmatch(os.path.basename(path), "session-*.json")
+
+
 def host_of(path: str) -> Found | None:
-    """The transcript, as the host whose format its last lines have. None for any other file."""
-    for host in finding.FILE_HOSTS:
+    """The transcript, as the host whose format it has. None for any other file."""
+    for start, host in product(dict.fromkeys([tail_of(path, _SAMPLE_BYTES), 0]), finding.FILE_HOSTS):
         if found := finding.at_path(host, path):
-            with finding.opened(found, tail_of(path, _SAMPLE_BYTES)) as transcript:
+            with finding.opened(found, start) as transcript:
                 if transcript.totals()[0]:
                     return found
     return None
