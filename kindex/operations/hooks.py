@@ -50,10 +50,10 @@ def compact_hook(
     workspace: Workspace,
     *,
     event: Event = Event(moment="compact"),
-    text: Annotated[str, Param("What is being compacted. The nodes that it cites are reinforced.")] = "",
+    text: Annotated[str, Param("What is being compacted, in place of the host's transcript.")] = "",
     emit_context: Annotated[bool, Param("Print a short briefing, for a host that takes plain text.")] = False,
 ) -> Answer:
-    """A host runs this before it compacts a conversation, so that the agent is told the rules again afterwards."""
+    """A host runs this before it compacts a conversation. It stages candidates, and has the rules told again."""
     conversation = Conversation(workspace, event)
     # Gemini CLI also runs it on every turn, before it has looked whether there is anything to compress.
     if event.adapter == "gemini" and event.text("trigger") == "auto":
@@ -64,6 +64,10 @@ def compact_hook(
     conversation.first_time([COMPACTED])
     with conversation.writing():
         end_turn(workspace, text)
+        if text or event.conversation or event.transcript:
+            from kindex.hooks.compaction import stage_what_is_compacted
+
+            stage_what_is_compacted(workspace, event, text)
     if not emit_context or event.adapter != "plain":
         return telling()
     from kindex.hooks.priming import brief
@@ -78,4 +82,8 @@ def stop_guard(workspace: Workspace, *, event: Event = Event(moment="stop")) -> 
 
     with Conversation(workspace, event).writing():
         end_turn(workspace, event.reply)
+        if event.adapter in ("antigravity", "cursor") and event.conversation and event.folder:
+            from kindex.state.transcripts import note_folder
+
+            note_folder(workspace.state, event.conversation, workspace.project.start)
     return telling()
