@@ -23,12 +23,13 @@ _TELLING_CHARACTERS = 100
 
 def workstream_of(workspace: Workspace, session: Summary) -> str:
     """Its branch or, where that names no particular work, the session tag that was in use then."""
-    if session.branch in _TRUNKS:
-        for tag in session_tags(workspace):
-            had_started = tag.created and tag.created <= dates.utc_stamp(session.ended)
-            if had_started and (tag.status == "active" or tag.modified >= session.started):
-                return tag.title
-    return session.branch
+    if session.branch not in _TRUNKS:
+        return session.branch
+    for tag in session_tags(workspace):
+        had_started = tag.created and tag.created <= dates.utc_stamp(session.ended)
+        if had_started and (tag.status == "active" or tag.modified >= session.started):
+            return tag.title
+    return ""
 
 
 def outcome_of(transcript: Transcript) -> str:
@@ -43,7 +44,7 @@ def stage_state(workspace: Workspace, workstream: str) -> list[Candidate]:
     if not project or not (sessions := ledger.outcomes(workspace.state, project, workstream)[:_MOST_SESSIONS]):
         return []
     (latest, outcome), *earlier = sessions
-    lines = [f"{_heading(latest)}", "", outcome]
+    lines = [_heading(latest), "", outcome]
     lines += ["", "Before that:", ""] * bool(earlier)
     lines += [f"- {_heading(summary)} {one_line(said, _EARLIER_CHARACTERS)}" for summary, said in earlier]
     title = f"State of {os.path.basename(project)}" + f": {workstream}" * bool(workstream)

@@ -55,8 +55,9 @@ def _render(result: Harvested, _: ShowPath) -> str:
     lines.append(f"Would read {read}." if result["dry_run"] else f"Read {read}, and staged {len(staged):,}.")
     if result["passed_over"]:
         lines.append(f"Passed over: {', '.join(f'{count:,} {why}' for why, count in result['passed_over'].items())}.")
-    if projects := sorted({it["project"] or "any folder" for it in staged}):
-        lines.append(f"Go through them with `kin review`, in {', '.join(projects)}.")
+    if staged:
+        projects = ", ".join(sorted({it["project"] for it in staged} - {""}))
+        lines.append(f"Go through them with `kin review`{projects and f', in {projects}'}.")
     return "\n".join(lines)
 
 

@@ -26,8 +26,8 @@ def abridged(transcript: Transcript) -> str:
         f"{messages - len(chosen):,} of {messages:,} messages (remarks between tool calls first, then the middle)": (
             messages > len(chosen)
         ),
-        f"the middle of {sum(is_cut for _, is_cut in blocks):,} long messages": any(is_cut for _, is_cut in blocks),
-        f"{transcript.broken_lines:,} broken lines": transcript.broken_lines > 0,
+        f"the middle of long messages ({sum(is_cut for _, is_cut in blocks):,})": any(is_cut for _, is_cut in blocks),
+        f"broken lines ({transcript.broken_lines:,})": transcript.broken_lines > 0,
         "tool calls and their output": True,
     }
     note = f"Left out: {'; '.join(what for what, applies in left_out.items() if applies)}."

@@ -213,7 +213,7 @@ def test_broken_lines_are_counted_and_one_that_is_being_written_is_not(home, rep
     session.write(lines('{"type":"user","mess', "[" * 5000, "", '{"type":"tool_use", "cut')).write('{"type":"us')
     [result] = home.json("ingest", "sessions")
     assert [it["what"] for it in result["skipped"]] == [f"3 lines of {ID}"]
-    assert spoken(said(home)[0]) == ASKED and "3 broken lines" in said(home)[0]
+    assert spoken(said(home)[0]) == ASKED and "broken lines (3)" in said(home)[0]
 
 
 def test_a_byte_order_mark_and_crlf_change_nothing(home, repo):
