@@ -36,8 +36,8 @@ def tail_of(path: str, size: int) -> int:
     return 0 if path.endswith(".zst") else max(0, os.path.getsize(path) - size)
 
 
-def spoken_text(workspace: Workspace, name: str) -> tuple[str, str]:
-    """What the person and the agent said, without secrets, and where that is from."""
+def spoken_text(workspace: Workspace, name: str) -> tuple[str, str, str]:
+    """What the person and the agent said, without secrets; where that is from; and its project, if it had one."""
     if os.path.isfile(path := os.path.realpath(os.path.expanduser(name))):
         if not (found := host_of(path)):
             raise KinError(f"{name} is no transcript of a host that kin knows.", "Give its text on standard input.")
@@ -50,7 +50,9 @@ def spoken_text(workspace: Workspace, name: str) -> tuple[str, str]:
             raise KinError(f"The session {found.key} does not belong to this profile.", hint)
         if transcript.totals()[2] > MOST_CHARACTERS:
             workspace.notify(f"Only the session's last {MOST_CHARACTERS:,} characters were read.")
-        return last_words(transcript, MOST_CHARACTERS)[0], origin_of(found)
+        if (project := entry.summary.project) not in ("", workspace.project.key):
+            workspace.notify(f"The session was in {project}, so `kin review` there has its candidates.")
+        return last_words(transcript, MOST_CHARACTERS)[0], origin_of(found), project
 
 
 def last_words(transcript: Transcript, characters: int, after: int = -1) -> tuple[str, int]:

@@ -117,7 +117,7 @@ def test_a_long_session_keeps_its_start_and_its_end_and_says_what_it_left_out(ho
 def test_it_is_no_tag_and_is_never_told_unasked(home, repo):
     Claude(home, repo.root).talk("Why does the zeppelin exporter stall?", "The zeppelin exporter stalls on DNS.")
     ingest(repo)
-    assert repo.json("tag", "list") == repo.json("list") == repo.json("recent") == []
+    assert repo.json("tag", "list") == repo.json("list") == repo.json("recent") == repo.json("log") == []
     told = [
         repo.hook("prime", "claude"),
         repo.kin("prime", "--topic", "zeppelin exporter").out,
