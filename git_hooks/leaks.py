@@ -70,12 +70,18 @@ def find_leak(text: str, local_folders: Iterable[str] = (), *, only_secrets: boo
 
 
 def without_leaks(text: str, local_folders: Iterable[str] = ()) -> str:
-    """With `[secret]` or `[path]` in place of each. A secret's pattern knows only its start, so its whole word goes."""
+    """With `[secret]` or `[path]` in place of each."""
+    return re.sub(_local_paths(local_folders), "[path]", without_secrets(text))
+
+
+def without_secrets(text: str) -> str:
+    """A secret's pattern knows only its start, so its whole word goes."""
+    lowered = text.lower()
     text = re.sub(r"(?s)-----BEGIN [A-Z ]{0,30}PRIVATE KEY.*?(?:-----END [A-Z ]{0,50}-----|\Z)", "[secret]", text)
-    for _, _, pattern in _SECRETS:
+    for pattern in (pattern for _, signs, pattern in _SECRETS if any(sign in lowered for sign in signs)):
         flags = "(?i)" * pattern.startswith("(?i)")
         text = re.sub(rf"{flags}(?:{pattern.removeprefix(flags)})\S*+", "[secret]", text)
-    return re.sub(_local_paths(local_folders), "[path]", text)
+    return text
 
 
 def _local_paths(folders: Iterable[str]) -> str:

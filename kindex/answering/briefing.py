@@ -66,7 +66,9 @@ def gather(
         from kindex.search.grounding import CAVEATS
 
         limit = depth + min(len(rules), depth)
-        hits, grounding, *_ = retrieve(workspace, topic, selection, limit, keywords_only=keywords_only)
+        hits, grounding, *_ = retrieve(
+            workspace, topic, selection.without_transcripts(), limit, keywords_only=keywords_only
+        )
         places = {hit.record: place for place, hit in enumerate(hits)}
         knowledge = [Item(hit.record, hit.passage[0]) for hit in hits if hit.record not in rules][:depth]
         if knowledge and grounding in CAVEATS:

@@ -29,18 +29,22 @@ def roots_of(settings: Layers, profile: str) -> list[str]:
     return [folder_named(settings, root) for root in settings.values.get(f"profiles.{profile}.roots", [])]
 
 
-def choose(settings: Layers, project: Project, asked: str | None, wished: str) -> tuple[str, str]:
-    """The profile, and what chose it. `wished` is the project's, once that is trusted."""
-    names = list(settings["profiles"])
-    roots = [(root, name) for name in names for root in roots_of(settings, name)]
+def by_roots(settings: Layers, project: Project) -> str:
+    roots = [(root, name) for name in settings["profiles"] for root in roots_of(settings, name)]
     # A linked worktree may lie anywhere, and belongs where its repository does.
     places = (project.start, project.repository.main_root if project.repository else project.start)
     matches = ([(len(root), name) for root, name in roots if is_inside(place, root)] for place in places)
+    return str(max(next(filter(None, matches), [(0, "")]))[1])
+
+
+def choose(settings: Layers, project: Project, asked: str | None, wished: str) -> tuple[str, str]:
+    """The profile, and what chose it. `wished` is the project's, once that is trusted."""
+    names = list(settings["profiles"])
     for name, source in (
         (asked, "flag"),
         (os.environ.get("KIN_PROFILE"), "env"),
         (wished, "project"),
-        (max(next(filter(None, matches), [(0, "")]))[1], "roots"),
+        (by_roots(settings, project), "roots"),
         (settings["default_profile"], "default"),
     ):
         if name and name not in names:

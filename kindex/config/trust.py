@@ -45,6 +45,10 @@ class Trust:
             return wished
         return next(filter(None, (self._profiles.get(self._folder(it)) for it in self._project.ancestors)), "")
 
+    def granted_profiles(self) -> dict[str, object]:
+        """In every repository."""
+        return {key: own["profiles"] for key, own in self._all.items() if isinstance(own, dict) and own.get("profiles")}
+
     def grant(self, requests: Requests) -> None:
         self._profiles |= {self._folder(self._project.root): requests.profile} if requests.profile else {}
         self.stores.update(requests.stores)

@@ -10,6 +10,10 @@ from vault.store import Store
 
 Scope = Literal["auto", "project", "global"]
 
+# It tells a session that was ingested from a session tag.
+TRANSCRIPT_TAG = "transcript"
+IS_TRANSCRIPT = f"(type = 'session' AND EXISTS (SELECT 1 FROM tags WHERE tag = '{TRANSCRIPT_TAG}' AND node = number))"
+
 
 class Selection(NamedTuple):
     types: Sequence[str] = ()
@@ -37,6 +41,9 @@ class Selection(NamedTuple):
 
     def where(self, condition: str, *bindings: Any) -> "Selection":
         return self._replace(clauses=[*self.clauses, (condition, bindings)])
+
+    def without_transcripts(self) -> "Selection":
+        return self.where(f"NOT {IS_TRANSCRIPT}")
 
     def condition(self, store: Store) -> tuple[str, list[Any]]:
         clauses = list(self.clauses)

@@ -86,7 +86,7 @@ def _subject(cache: Cache, version: Version) -> Subject:
 def _local(workspace: Workspace, cache: Cache, log: CommitLog | None, wanted: Wanted) -> Iterator[list[Step]]:
     """For each node, the steps that no commit holds."""
     store = cache.store
-    clause = "store = ? AND at >= ? AND instr(lower(actor), lower(?))"
+    clause = "store = ? AND at >= ? AND instr(lower(actor), lower(?)) AND (action, type) != ('ingest', 'session')"
     bindings = (store.root, utc_stamp(wanted.since), wanted.actor)
     last = {
         entry.node: entry for entry in activity.read(workspace.state, clause, *bindings, limit=wanted.limit).values()

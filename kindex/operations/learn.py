@@ -34,6 +34,7 @@ class Source(NamedTuple):
     text: str
     origin: str = ""
     from_transcript: bool = False
+    project: str | None = None
 
 
 class Passed(TypedDict):
@@ -70,7 +71,7 @@ def learn(
     source: Annotated[
         str,
         Param(
-            "A file, or the text itself.",
+            "A file, a session's id or transcript, or the text itself.",
             "words",
             stdin=True,
             unless="from_inbox",
@@ -101,7 +102,7 @@ def learn(
             [proposal.linked_to(drawn_from, "spawned_from") for proposal in proposals],
             origin=it.origin,
             source_digest=digest_of(it.text),
-            project="" if from_inbox or graph == "global" else None,
+            project="" if from_inbox or graph == "global" else it.project,
             from_transcript=it.from_transcript,
             limit=limit,
         )
@@ -115,6 +116,12 @@ def learn(
 
 def _named(workspace: Workspace, source: str) -> Source:
     """One word holds no statement, so it is a name."""
+    from kindex.transcripts import naming
+
+    is_an_id = len(source.split()) == 1 and not os.path.exists(source) and not {"/", "."} & set(source)
+    if is_an_id or (os.path.isfile(source) and naming.may_be_one(source)):
+        text, origin, project = naming.spoken_text(workspace, source.strip())
+        return Source(text, origin, True, project or None)
     if os.path.isfile(source):
         return _read(workspace, os.path.realpath(source))
     if len(source.split()) == 1 or os.path.isdir(source) or source.endswith((".md", ".txt")):

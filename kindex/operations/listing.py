@@ -67,6 +67,8 @@ def list_nodes(
         retired=include_archived or status == "all",
         scope=graph,
     )
+    if not node_type and not tags:
+        selection = selection.without_transcripts()
     if trusted_only:
         selection, _ = narrow_to_trusted(workspace, selection)
     records = workspace.graph.select(selection, limit + 1)
@@ -82,7 +84,7 @@ def _render_recent(nodes: list[Recent], _: ShowPath) -> str:
 @operation(_render_recent)
 def recent(workspace: Workspace, *, n: Limit = 20, mine: Mine = False, graph: GraphScope = "auto") -> list[Recent]:
     """List the nodes whose files changed last."""
-    records = workspace.graph.select(Selection(people=people(workspace, mine), scope=graph), n)
+    records = workspace.graph.select(Selection(people=people(workspace, mine), scope=graph).without_transcripts(), n)
     return [{**summarise(record), "updated_at": utc_stamp(record.modified)} for record in records]
 
 

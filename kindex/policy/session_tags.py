@@ -3,13 +3,15 @@
 import zlib
 
 from kindex.cache.cache import Record
+from kindex.graph.selection import IS_TRANSCRIPT
 from kindex.workspace import Workspace
 
 
 def session_tags(workspace: Workspace, status: str = "", *, everywhere: bool = False) -> list[Record]:
     """The latest first. Only the data folder's own store is read, so a large repository costs nothing."""
     clause = (
-        "WHERE type = 'session' AND ?1 IN ('', status) AND (?2 OR project = ?3) ORDER BY modified DESC, number DESC"
+        f"WHERE type = 'session' AND NOT {IS_TRANSCRIPT} AND ?1 IN ('', status) AND (?2 OR project = ?3)"
+        " ORDER BY modified DESC, number DESC"
     )
     return workspace.cache_of(workspace.local_store).records(clause, [status, everywhere, workspace.project.key])
 

@@ -10,6 +10,7 @@ from kindex.search.grounding import Verdict
 from kindex.search.hits import Hit
 from kindex.search.language import Parsed, parse
 from kindex.search.ranking import TieBreakers, rank, with_room_for_the_repository
+from kindex.search.transcripts import behind_knowledge
 from kindex.workspace import Workspace
 from vault.errors import KinError
 
@@ -71,6 +72,13 @@ def _ranked(
     workspace: Workspace, words: str, selection: Selection, limit: int, tie_breakers: TieBreakers, keywords_only: bool
 ) -> tuple[list[Hit], "VectorMeaning | None"]:
     """Whatever goes wrong with vectors, keywords still answer."""
+
+    def ranked(meaning: "VectorMeaning | None") -> list[Hit]:
+        graph = workspace.graph
+        return behind_knowledge(
+            graph, selection, limit, lambda it: rank(graph, words, it, limit, meaning, tie_breakers)
+        )
+
     if not keywords_only and words.strip() and os.path.isdir(workspace.vectors_folder):
         from kindex.vectors.meaning import VectorMeaning
         from kindex.vectors.space import space_of
@@ -80,10 +88,10 @@ def _ranked(
             space.require_on()
             if space.can_read(words):
                 meaning = VectorMeaning(workspace, space, words)
-                return meaning.reranked(rank(workspace.graph, words, selection, limit, meaning, tie_breakers)), meaning
+                return meaning.reranked(ranked(meaning)), meaning
         except KinError as error:
             workspace.notify(f"This search used keywords only. {error}")
-    return rank(workspace.graph, words, selection, limit, None, tie_breakers), None
+    return ranked(None), None
 
 
 def _verdict(by_words: Verdict, meaning: "VectorMeaning | None", hits: list[Hit]) -> Verdict:

@@ -26,7 +26,7 @@ def near_twins(graph: Graph, text: str) -> list[tuple[Record, float]]:
     terms = [Term(word, 1.0) for word in sorted(words, key=len, reverse=True)[:_WORDS_ASKED]]
     twins = []
     own, longest = roots(words), _LONGEST_TWIN * terms_of(text).count(" ") + 20
-    for hit in by_words(graph, terms, Selection(), limit=8, most_terms=8):
+    for hit in by_words(graph, terms, Selection().without_transcripts(), limit=8, most_terms=8):
         if hit.record.length > longest:
             continue
         other = roots(_content_words(f"{hit.record.title}\n{hit.record.excerpt(0, _CHARACTERS_READ)}"))

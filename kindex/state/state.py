@@ -71,6 +71,15 @@ MIGRATIONS = (
         project TEXT, source TEXT, request TEXT, at REAL, PRIMARY KEY(project, source, request)
     );
     CREATE TABLE ingest_cursors(store TEXT, collection TEXT, cursor TEXT, PRIMARY KEY(store, collection));
+    CREATE TABLE transcripts(
+        host TEXT, session TEXT, path TEXT, stamp TEXT, routing TEXT, modified REAL, verdict TEXT, owner TEXT,
+        summary TEXT, PRIMARY KEY(host, session)
+    );
+    CREATE TABLE watermarks(
+        reader TEXT, host TEXT, session TEXT, position INT, stamp TEXT, workstream TEXT, outcome TEXT,
+        PRIMARY KEY(host, session, reader)
+    );
+    CREATE TABLE chat_folders(chat TEXT PRIMARY KEY, folder TEXT);
     CREATE TABLE ingest_stamps(
         store TEXT, collection TEXT, item TEXT, stamp TEXT, digest TEXT, PRIMARY KEY(store, collection, item)
     ) WITHOUT ROWID;

@@ -8,7 +8,7 @@ from vault.schema import default_edit_class
 _OPEN_WHEN_ADDITIVE = ("id", "expires")
 _OWN_COMMANDS = {
     "task": "Use `kin task update {id}`, `kin task done {id}` or `kin task cancel {id}`.",
-    "session": "Use `kin tag update` or `kin tag end`.",
+    "session": "Use `kin tag update` or `kin tag end` for a tag. An ingested session follows its transcript.",
     "coordination": "Conversations are kept with `kin coord`.",
 }
 
