@@ -25,7 +25,7 @@ from kindex.search.hints import hints
 from kindex.workspace import Workspace
 
 PROMPTS = Path(__file__).with_name("prompts")
-TUNING = [PROMPTS / "tuning.jsonl", PROMPTS / "tuning-2.jsonl"]
+TUNING = [PROMPTS / f"{name}.jsonl" for name in ("tuning", "tuning-2", "tuning-3")]
 TEAMS = "team", "app"
 
 

@@ -15,7 +15,11 @@ from kindex.search.hints_words import Wording
 
 MOST_HINTS = 3
 # In log odds against its rivals and against no node at all: what the first hint needs, and what a further one does.
-_FIRST, _FURTHER = 0.8, 3.0
+_FIRST, _FURTHER = 1.1, 3.0
+# Rivals do not count in full, since the stronger two nodes are, the likelier it is that both are right.
+_RIVALRY = 0.85
+# Fewer words than this, and none in a name, are a mention in passing.
+_FEWEST_IN_A_GIST = 3
 # Of nodes that go by one name, those this close to the best are as good.
 _NEARLY = 3.0
 _BYTES_TO_TELL_A_LANGUAGE = 1500
@@ -65,7 +69,8 @@ def _by_words(graph: Graph, wording: Wording, selection: Selection, named: list[
         if match.strength < needed:
             return
         rivals = [it.strength for it in leaders if it is not match and _is_a_rival(it, match)]
-        if match.strength - _log_of_sum([0, *rivals]) >= needed:
+        is_in_passing = not match.in_name and len(match.gist) < _FEWEST_IN_A_GIST
+        if not is_in_passing and match.strength - _RIVALRY * _log_of_sum([0, *rivals]) >= needed:
             needed = _FURTHER
             alike = [it.record for it in by_name[_plain(match.name)] if it.strength >= match.strength - _NEARLY]
             yield _in_its_language(alike, wording)

@@ -3,38 +3,34 @@
 import json
 import math
 import operator
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
-from kindex.cache.analysis import camel_parts, chunks_in, is_unspaced, terms_of, words_in
+from kindex.cache.analysis import camel_parts, chunks_in, is_unspaced, words_in
 from kindex.cache.cache import Cache, Record
 from kindex.cache.keys import plain_words
 from kindex.graph.selection import Selection
+from kindex.search import hints_places
+from kindex.search.hints_places import IN_NAMES, IN_TITLE, Places
 from kindex.search.hints_words import MANY_HOLDERS, Wording, is_hiragana, is_pair
 
 _BY_NAME, _BY_TEXT = 10, 8
 # Ranking by text takes time for each holder of each word, so it goes by the rarest.
 _MOST_RANKED = 1200
-_MOST_ALIASES = 12
-_LONGEST_NAME = 300
 # In terms.
-_PASSAGE, _SHORT_BODY, _USUAL_BODY = 30, 50, 400
+_SHORT_BODY, _OPENING = 50, 100
 # In units of rarity: about ten words.
 _LONG_PROMPT = 40
-_MOST_PLACES = 40
-# In mentions in a usual body: what one in the title or an alias is worth, and how many make a word half present.
-_IN_TITLE, _IN_NAMES, _HALF_PRESENT = 3, 2, 1.5
 _SMALL_STORE = 100
-# A word that so many nodes hold is what the store is about, and a name that so few hold is not.
-_SHARE_OF_A_SETTING, _SHARE_OF_A_RARE_NAME = 0.05, 0.02
+# A proper name that so few nodes hold is not what the store is about.
+_SHARE_OF_A_RARE_NAME = 0.02
 # No word of a name counts for more, or the rarest would be all of it.
 _HEAVIEST_IN_A_NAME = 5.5
 _UNSPACED_CHARACTER = 2.5
 # A pair of characters that no node holds mostly straddles two words.
 _STRADDLING = 0.3
-
-# Where each word stands in the title, the aliases and tags, the other fields and the body.
-_Places = dict[str, list[list[int]]]
 
 
 class Signals(NamedTuple):
@@ -43,20 +39,24 @@ class Signals(NamedTuple):
     # The prompt's words in the node, by BM25, and once more those that the prompt repeats.
     words: float
     repeated: float
-    # How many pairs of them stand in a row in both, as a logarithm.
+    # The rarest of them, and all by how early the body has them, since a node opens with what it is about.
+    rarest: float
+    opening: float
+    # Those in the gist, each shared out among the candidates that have it there.
+    distinctive: float
+    # As logarithms: how many pairs of them stand in a row in both, and how many of one sentence stand close.
     phrases: float
-    # How many stand in its title or alias, and what share of that name they are.
+    close: float
+    # How many stand in its title or alias, what share of that name they are, and how many pairs in it were typed as is.
     in_name: float
     of_name: float
+    verbatim: float
     # The share of the prompt's nearest sentence that is in the gist.
     of_sentence: float
-    # Whether the prompt names what much of the store is about, or the node's folder.
-    setting: float
+    # Whether the prompt names the node's folder.
     folder: float
-    # A proper name that the node lacks, such as another product's, says that the prompt is about something else.
-    strange_name: float
-    # Everyday words fit any product, so with only those in common such a name decides.
-    only_everyday: float
+    # Everyday words fit any product. How many stand in its name, if the node lacks a proper name in that sentence.
+    misleading: float
     # There are more chance matches in a longer node, among more nodes, and with a long prompt.
     length: float
     nodes: float
@@ -65,10 +65,11 @@ class Signals(NamedTuple):
 
 # From benchmarks/hints_fit.py, a logistic regression over large and small stores.
 _WEIGHTS = Signals(
-    words=0.56, repeated=0.38, phrases=1.36, in_name=0.58, of_name=4.58, of_sentence=4.44, setting=1.14, folder=1.22,
-    strange_name=-2.04, only_everyday=-2.27, length=-1.12, nodes=-0.82, wordiness=-0.1,
+    words=0.19, repeated=0.68, rarest=0.46, opening=0.09, distinctive=0.26, phrases=0.92, close=1.56, in_name=0.24,
+    of_name=4.29, verbatim=0.87, of_sentence=3.81, folder=1.74, misleading=-2.7, length=-0.77, nodes=-0.72,
+    wordiness=-0.08,
 )  # fmt: skip
-_PRIOR = -7.41
+_PRIOR = -9.86
 # A match that could at best be this strong is only a weak rival, so the share of its name is guessed.
 _HOPELESS, _USUAL_SHARE = 0, 0.5
 
@@ -90,24 +91,29 @@ class Weighing:
     def __init__(self, cache: Cache, wording: Wording) -> None:
         self._cache, self._wording = cache, wording
         self._nodes = cache.totals()[0]
+        self._typed_pairs = set(pairwise(wording.typed))
         holders = {word: wording.holders(cache, word) for word in wording.words}
         self._held = {word: count for word, count in holders.items() if count}
         self._weights = {
             word: wording.rarity(cache, word) * (_STRADDLING if is_pair(word) and not count else 1)
             for word, count in holders.items()
         }
-        few, many = max(2, self._nodes * _SHARE_OF_A_RARE_NAME), max(3, self._nodes * _SHARE_OF_A_SETTING)
+        few = max(2, self._nodes * _SHARE_OF_A_RARE_NAME)
         self._rare_names = {word for word in wording.proper_names & holders.keys() if holders[word] <= few}
-        common = (word for word, count in holders.items() if count >= min(many + 1, MANY_HOLDERS))
-        self._settings = {word for word in common if not wording.share_of_prompts(word)}
 
     def matches(self, selection: Selection) -> list[Match]:
         if not (records := list(dict.fromkeys([*self._by_name(selection), *self._by_text(selection)]))):
             return []
         expressions = [self._wording.expression(word) for word in self._held]
         positions = self._cache.positions(expressions, json.dumps([record.number for record in records]))
-        places = {number: dict(zip(self._held, own, strict=True)) for number, own in positions.items()}
-        return [self._match(it, {word: at for word, at in places[it.number].items() if any(at)}) for it in records]
+        found = []
+        for record in records:
+            places = {word: at for word, at in zip(self._held, positions[record.number], strict=True) if any(at)}
+            gist = self._in_folder(record).union(word for word, (title, names, *_) in places.items() if title or names)
+            gist |= max(hints_places.passages(places, places.keys() - gist), key=self._weight)
+            found.append((record, places, gist))
+        claims = Counter(word for *_, gist in found for word in gist)
+        return [self._match(*it, claims) for it in found]
 
     def _by_name(self, selection: Selection) -> list[Record]:
         """Those whose names share the most. Of equals, the shorter title is the more fully covered."""
@@ -128,7 +134,7 @@ class Weighing:
             if self._held[word] <= room:
                 rarest.append(self._wording.expression(word))
                 room -= self._held[word]
-        scores = f"SELECT rowid AS node, bm25(terms, {_IN_TITLE}, {_IN_NAMES}) AS score FROM terms WHERE terms MATCH ?"
+        scores = f"SELECT rowid AS node, bm25(terms, {IN_TITLE}, {IN_NAMES}) AS score FROM terms WHERE terms MATCH ?"
         return self._best(scores, " OR ".join(rarest), selection, _BY_TEXT) if rarest else []
 
     def _best(self, scores: str, words: str, selection: Selection, limit: int) -> list[Record]:
@@ -136,28 +142,31 @@ class Weighing:
         clause = f"JOIN ({scores}) ON node = number WHERE {condition} ORDER BY score, length(title), path LIMIT {limit}"
         return self._cache.records(clause, [words, *filters])
 
-    def _match(self, record: Record, places: _Places) -> Match:
+    def _in_folder(self, record: Record) -> set[str]:
+        """A note in `Rust/` need not say so."""
+        return self._weights.keys() & plain_words(record.path.rpartition("/")[0])
+
+    def _match(self, record: Record, places: Places, gist: set[str], claims: Counter[str]) -> Match:
         wording, weights = self._wording, self._weights
-        name, at = max(_names_with_words(record, places), key=self._fit, default=(record.title, {}))
-        named = set(at.values())
-        # A note in `Rust/` need not say so.
-        in_folder = weights.keys() & plain_words(record.path.rpartition("/")[0])
-        gist = in_folder.union(word for word, (title, names, *_) in places.items() if title or names)
-        gist |= self._best_passage({word: columns[3] for word, columns in places.items() if word not in gist})
+        name, at = max(hints_places.names_with_words(record, places), key=self._fit, default=(record.title, {}))
+        named, in_folder = set(at.values()), self._in_folder(record)
         sentence = max(wording.sentences, key=lambda words: self._weight(words & (named or gist or set(places))))
-        presence = {word: _presence(columns, record.length) for word, columns in places.items()}
+        presence = {word: hints_places.presence_of(columns, record.length) for word, columns in places.items()}
         is_strange = bool((self._rare_names & sentence).difference(places, in_folder))
         signals = Signals(
             words=sum(weights[word] * part for word, part in presence.items()),
             repeated=sum(weights[word] * part for word, part in presence.items() if wording.words[word] > 1),
-            phrases=math.log1p(sum(_are_in_a_row(places, *pair) for pair in wording.neighbours)),
+            rarest=max(map(weights.__getitem__, places)),
+            opening=sum(weights[word] / (1 + body[0] / _OPENING) for word, (*_, body) in places.items() if body),
+            distinctive=math.fsum(weights[word] / claims[word] for word in gist),
+            phrases=math.log1p(sum(hints_places.are_in_a_row(places, *pair) for pair in wording.neighbours)),
+            close=math.log1p(hints_places.close_pairs(places, sentence.intersection(places))),
             in_name=len(named),
             of_name=bool(named),
+            verbatim=len(self._typed_pairs.intersection(pairwise(plain_words(name)))),
             of_sentence=self._weight(gist & sentence) / self._weight(sentence),
-            setting=any(word in gist or presence.get(word, 0) > 0.5 for word in self._settings),
             folder=not all(map(wording.share_of_prompts, in_folder)),
-            strange_name=is_strange,
-            only_everyday=is_strange and all(map(wording.share_of_prompts, named)),
+            misleading=is_strange and sum(bool(wording.share_of_prompts(word)) for word in named),
             length=math.log1p(record.length / _SHORT_BODY),
             nodes=math.log(max(1, self._nodes / _SMALL_STORE)),
             wordiness=max(0, sum(weights.values()) - _LONG_PROMPT),
@@ -173,17 +182,8 @@ class Weighing:
         name, at = name_with_words
         return self._weight(set(at.values())), -len(name)
 
-    def _weight(self, words: set[str]) -> float:
+    def _weight(self, words: Iterable[str]) -> float:
         return math.fsum(map(self._weights.__getitem__, words))
-
-    def _best_passage(self, in_body: dict[str, list[int]]) -> set[str]:
-        """The words in it."""
-        latest: dict[str, int] = {}
-        passages: list[set[str]] = [set()]
-        for place, word in sorted((place, word) for word, own in in_body.items() for place in own[:_MOST_PLACES]):
-            latest[word] = place
-            passages.append({it for it, seen in latest.items() if place - seen <= _PASSAGE})
-        return max(passages, key=self._weight)
 
     def _covered(self, name: str, at: dict[int, str]) -> float:
         found = {*at, *(place + 1 for place, word in at.items() if is_pair(word))}
@@ -208,36 +208,3 @@ class Weighing:
 
 def _strength(signals: Signals) -> float:
     return _PRIOR + math.fsum(map(operator.mul, _WEIGHTS, signals))
-
-
-def _presence(columns: list[list[int]], length: int) -> float:
-    """From 0 to 1, as in BM25. A long body holds many words by chance."""
-    title, names, fields, body = map(len, columns)
-    frequency = _IN_TITLE * title + _IN_NAMES * names + (fields + body) * 2 / (1 + length / _USUAL_BODY)
-    return frequency / (frequency + _HALF_PRESENT)
-
-
-def _are_in_a_row(places: _Places, first: str, second: str) -> bool:
-    columns = zip(places.get(first, ()), places.get(second, ()), strict=False)
-    # Pairs of characters overlap, so they always would be.
-    return not is_pair(first) and any(after and {at + 1 for at in before} & set(after) for before, after in columns)
-
-
-def _names_with_words(record: Record, places: _Places) -> Iterator[tuple[str, dict[int, str]]]:
-    """The title and the aliases that hold any of the words, each with those words by their place in it."""
-    aliases = record.header()[1][:_MOST_ALIASES] if any(columns[1] for columns in places.values()) else []
-    for column, names in enumerate([[record.title], aliases]):
-        start = 0
-        for name in names:
-            end = start + terms_of(name[:_LONGEST_NAME]).count(" ")
-            at = {
-                place - start: word
-                for word, columns in places.items()
-                for place in columns[column]
-                if start <= place < end - is_pair(word)
-            }
-            if at:
-                yield name[:_LONGEST_NAME], at
-            if len(name) > _LONGEST_NAME:
-                break
-            start = end

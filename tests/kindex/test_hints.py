@@ -73,6 +73,20 @@ def test_a_prompt_that_fits_several_nodes_alike_gets_none(repo):
     assert hinted(repo, *prompts) == [[], ["Invoice numbering in Spain"]]
 
 
+def test_a_title_typed_as_it_stands_beats_its_words_in_another_order(repo):
+    repo.node("a.md", note("Copy from staging to production"))
+    repo.node("b.md", note("Copy from production to staging"))
+    prompts = ["may I copy from staging to production?", "may I copy from production to staging?"]
+    assert [it[0] for it in hinted(repo, *prompts)] == [prompt[6:-1].capitalize() for prompt in prompts]
+
+
+def test_words_that_stand_together_beat_the_same_words_far_apart(repo):
+    words, filler = ["scanner", "battery", "tracking", "location"], " and so on" * 20
+    repo.node("a.md", note("Apart", f"{filler} ".join(words)))
+    repo.node("b.md", note("Together", " and ".join(words) + filler * 3))
+    assert hinted(repo, "is the battery in location tracking on the scanner?") == [["Together"]]
+
+
 def test_pasted_text_is_not_the_prompt(shop):
     forms = [
         "```\n{}\n```", "look: ```py\n{}", "````\n```\n{}\n```\n````", "~~~\n{}\n~~~", "> {}", "see\n\n    {}",
