@@ -25,7 +25,7 @@ from kindex.search.hints import hints
 from kindex.workspace import Workspace
 
 PROMPTS = Path(__file__).with_name("prompts")
-TUNING = [PROMPTS / f"{name}.jsonl" for name in ("tuning", "tuning-2", "tuning-3")]
+TUNING = sorted(PROMPTS.glob("tuning*.jsonl"))
 TEAMS = "team", "app"
 
 

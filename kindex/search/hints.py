@@ -15,7 +15,7 @@ from kindex.search.hints_words import Wording
 
 MOST_HINTS = 3
 # In log odds against its rivals and against no node at all: what the first hint needs, and what a further one does.
-_FIRST, _FURTHER = 1.0, 3.0
+_FIRST, _FURTHER = 1.3, 3.0
 # Rivals do not count in full, since the stronger two nodes are, the likelier it is that both are right.
 _RIVALRY = 0.85
 # Fewer words than this, and none in a name, are a mention in passing.

@@ -65,11 +65,11 @@ class Signals(NamedTuple):
 
 # From benchmarks/hints_fit.py, a logistic regression over large and small stores.
 _WEIGHTS = Signals(
-    words=0.19, repeated=0.68, rarest=0.46, opening=0.09, distinctive=0.26, phrases=0.92, close=1.56, in_name=0.24,
-    of_name=4.29, verbatim=0.87, of_sentence=3.81, folder=1.74, misleading=-2.7, length=-0.77, nodes=-0.72,
-    wordiness=-0.08,
+    words=0.24, repeated=0.34, rarest=0.38, opening=0.14, distinctive=0.2, phrases=0.8, close=1.43, in_name=0.15,
+    of_name=3.46, verbatim=0.54, of_sentence=2.37, folder=1.26, misleading=-2.01, length=-0.8, nodes=-0.58,
+    wordiness=-0.07,
 )  # fmt: skip
-_PRIOR = -9.86
+_PRIOR = -8.45
 # A match that could at best be this strong is only a weak rival, so the share of its name is guessed.
 _HOPELESS, _USUAL_SHARE = 0, 0.5
 
