@@ -4,11 +4,15 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-# Each has words of which one must occur, so that most text compiles no pattern at all.
+# Each has words of which one must occur, so that most text compiles no pattern at all. No match spans lines.
 _SECRETS = (
     ("a private key", ("private key",), r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?!-----`? [a-z]+ )"),
     ("an AWS access key", ("akia", "asia"), r"\b(?:AKIA|ASIA)[0-9A-Z]{16}\b"),
-    ("a GitHub token", ("gh", "github_pat_"), r"\b(?:gh[pousr]_[A-Za-z0-9]{30}|github_pat_\w{30})"),
+    (
+        "a GitHub token",
+        ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"),
+        r"\b(?:gh[pousr]_[A-Za-z0-9]{30}|github_pat_\w{30})",
+    ),
     ("a GitLab token", ("glpat-",), r"\bglpat-[\w-]{20}"),
     (
         "a Slack token",
@@ -46,6 +50,7 @@ _LOCAL_PATH = (
     r"|(?:/private)?/var/folders/|(?:/private)?/tmp/(?=[^\s\"'`)\]]{0,200}\.(?!sock|pid|lock)\w))[^\s\"'`)\]]*+"
     r"|\b[A-Za-z]:(?:\\{1,2}|/)Users(?:\\{1,2}|/)\w[^\s\"'`)\]]*+"
 )
+_PATH_SIGNS = ("/home/", "/root/", "/users", "\\users", "/volumes/", "/var/folders/", "/tmp/")
 
 
 class Leak(NamedTuple):
@@ -59,19 +64,41 @@ class Leak(NamedTuple):
 
 def find_leak(text: str, local_folders: Iterable[str] = (), *, only_secrets: bool = False) -> Leak | None:
     """`local_folders` are further places on this machine, such as the home folder and the checkout."""
-    lowered = text.lower()
+    sieve, folders = _Sieve(text), list(local_folders)
     for kind, signs, pattern in _SECRETS:
-        if any(sign in lowered for sign in signs) and (found := re.search(pattern, text)):
+        if (lines := sieve.lines_with(signs)) and (found := re.search(pattern, lines)):
             return Leak(kind, found[0][:8] + "…")
-    if not only_secrets and ("/" in text or "\\" in text):
-        found = re.search(_local_paths(local_folders), text)
+    if not only_secrets and (lines := sieve.lines_with((*_PATH_SIGNS, *folders))):
+        found = re.search(_local_paths(folders), lines)
         return found and Leak("a machine-local path", found[0][:120])
     return None
+
+
+class _Sieve:
+    """Looking for a word is a hundred times faster than trying a pattern at every character."""
+
+    def __init__(self, text: str) -> None:
+        self.data = text.encode(errors="surrogatepass")
+        self.lowered = self.data.lower()
+
+    def lines_with(self, signs: Iterable[str]) -> str:
+        spans = set()
+        for sign in signs:
+            word, end = sign.encode(errors="surrogatepass").lower(), 0
+            while word and (at := self.lowered.find(word, end)) >= 0:
+                end = self.data.find(b"\n", at) + 1 or len(self.data)
+                spans.add((self.data.rfind(b"\n", 0, at) + 1, end))
+        if not spans:
+            return ""
+        return b"".join(self.data[start:end] for start, end in sorted(spans)).decode(errors="surrogatepass")
 
 
 def without_leaks(text: str, local_folders: Iterable[str] = ()) -> str:
     """With `[secret]` or `[path]` in place of each. A secret's pattern knows only its start, so its whole word goes."""
     text = re.sub(r"(?s)-----BEGIN [A-Z ]{0,30}PRIVATE KEY.*?(?:-----END [A-Z ]{0,50}-----|\Z)", "[secret]", text)
+    local_folders = list(local_folders)
+    if not find_leak(text, local_folders):
+        return text
     for _, _, pattern in _SECRETS:
         flags = "(?i)" * pattern.startswith("(?i)")
         text = re.sub(rf"{flags}(?:{pattern.removeprefix(flags)})\S*+", "[secret]", text)

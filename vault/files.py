@@ -2,6 +2,8 @@
 
 import contextlib
 import os
+import sys
+from collections.abc import Sequence
 
 from vault.errors import KinError
 from vault.schema import MAX_FILE_BYTES
@@ -24,8 +26,13 @@ def temporary_beside(path: str) -> str:
 
 def write_new(path: str, data: bytes, mode: int | None = None, *, durable: bool = True) -> None:
     """Create a file that must not exist yet. Without `mode`, the umask decides."""
-    os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666 if mode is None else 0o600), "wb") as file:
+    creation = (path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666 if mode is None else 0o600)
+    try:
+        descriptor = os.open(*creation)
+    except FileNotFoundError:
+        os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+        descriptor = os.open(*creation)
+    with open(descriptor, "wb") as file:
         if mode is not None:
             os.fchmod(file.fileno(), mode)
         file.write(data)
@@ -75,6 +82,24 @@ def ensure_lines(path: str, lines: tuple[str, ...]) -> list[str]:
 def remove(path: str) -> None:
     with contextlib.suppress(FileNotFoundError, NotADirectoryError):
         os.unlink(path)
+
+
+def sync_all(paths: Sequence[str]) -> None:
+    """Bring files that were written with `durable=False` to the disk. Linux can do it in one wait for all."""
+    if sys.platform == "linux":
+        import ctypes
+
+        sync_file_system = ctypes.CDLL(None, use_errno=True).syncfs
+        folders = {os.path.dirname(path) or "." for path in paths}
+        failed = False
+        for folder in {os.stat(folder).st_dev: folder for folder in folders}.values():
+            descriptor = os.open(folder, os.O_RDONLY)
+            failed |= sync_file_system(descriptor) != 0
+            os.close(descriptor)
+        if not failed:
+            return
+    for path in paths:
+        sync_folder(path)  # A file is synced in the same way.
 
 
 def sync_folder(folder: str) -> None:

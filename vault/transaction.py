@@ -12,10 +12,12 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from vault import files
+from vault import files, recovery
 from vault.errors import KinError
 
 LOCK_TIMEOUT_SECONDS = 60
+# From so many files on, they are synced together. That also waits for other programs' writes.
+MANY = 50
 # File locks belong to a whole process, so its threads take turns here first.
 _THREADS = _thread.allocate_lock()
 
@@ -64,9 +66,14 @@ def apply(changes: Sequence[Change], journal_folder: str) -> None:
         files.replace(staging, json.dumps(steps).encode(), 0o600, durable=several)
         for change, step in zip(changes, steps, strict=True):
             if change.after is not None and step.temporary:
-                files.write_new(step.temporary, change.after, files.mode_of(change.path) or change.new_mode)
+                mode = (change.before is not None and files.mode_of(change.path)) or change.new_mode
+                files.write_new(step.temporary, change.after, mode, durable=len(changes) < MANY)
+        if len(changes) >= MANY:
+            files.sync_all([step.temporary for step in steps if step.temporary])
         for change in changes:
-            _require_unchanged(change)
+            if files.read_bytes(change.path) != change.before:
+                raise _changed_meanwhile(change.path)
+        _require_writable(changes)
         if several:
             _sync_folders(steps)
             os.replace(staging, committed)
@@ -116,11 +123,10 @@ def _changed_meanwhile(path: str) -> KinError:
     return KinError(f"{path} was changed by someone else meanwhile, so kin left it alone.", "Try again.")
 
 
-def _require_unchanged(change: Change) -> None:
-    if files.read_bytes(change.path) != change.before:
-        raise _changed_meanwhile(change.path)
+def _require_writable(changes: Sequence[Change]) -> None:
     # Renaming over a file needs no permission on it, but a read-only file was made so on purpose.
-    for path in (change.path, os.path.dirname(change.path)):
+    existing = [change.path for change in changes if change.before is not None]
+    for path in (*existing, *{os.path.dirname(change.path) for change in changes}):
         if os.path.exists(path) and not os.access(path, os.W_OK):
             raise KinError(f"{path} is read-only.", "Make it writable, then try again.")
 
@@ -143,7 +149,7 @@ def _finish(steps: Sequence[_Step]) -> list[str]:
             files.remove(step.path)
         elif os.path.exists(step.temporary):
             os.replace(step.temporary, step.path)
-        elif step.copy and (data := files.read_bytes(step.copy)) is not None and _digest(data) == step.wanted:
+        elif step.copy and (data := recovery.read_copy(step.copy)) is not None and _digest(data) == step.wanted:
             files.replace(step.path, data)
         else:
             overtaken.append(step.path)

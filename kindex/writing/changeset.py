@@ -1,7 +1,9 @@
 """The files that one operation changes, checked and written together."""
 
+import functools
 import os
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
 
 import apsw
 
@@ -20,6 +22,9 @@ from vault.reader import read_node
 from vault.schema import MAX_FILE_BYTES
 from vault.store import Store
 from vault.text import decode
+
+if TYPE_CHECKING:
+    from kindex.writing.screening import Screen, Sighting
 
 # These rewrite links, or write a title down, and leave what a node claims as it was.
 _REFILING = ("mv", "sync-links", "set-audience")
@@ -51,6 +56,17 @@ class Changeset:
         self.action = action
         self.force = force
         self._drafts: dict[str, _Draft] = {}
+        # Of many new files, all that is needed of their nodes. It spares parsing them here.
+        self._sightings: dict[NodeEditor, Sighting] = {}
+        self._node_test = functools.cache(ignore.node_test)
+        self._real_folder = functools.cache(os.path.realpath)
+        self._repository_key = functools.cache(workspace.repository_key)
+
+    @functools.cached_property
+    def screen(self) -> "Screen":
+        from kindex.writing.screening import Screen
+
+        return Screen(self.workspace)
 
     def open(self, record: Record) -> NodeEditor:
         if record.file not in self._drafts:
@@ -66,13 +82,13 @@ class Changeset:
 
     def create(self, store: Store, path: str, text: str) -> NodeEditor:
         editor = NodeEditor(text, store, path)
-        self._require_vacant(store, path)
+        self.require_vacant(store, path)
         self._drafts[store.file(path)] = _Draft(None, editor)
         return editor
 
     def move(self, record: Record, store: Store, path: str) -> NodeEditor:
         editor = self.open(record)
-        self._require_vacant(store, path)
+        self.require_vacant(store, path)
         editor.relocate(store, path)
         return editor
 
@@ -103,15 +119,15 @@ class Changeset:
             )
         return data
 
-    def _require_vacant(self, store: Store, path: str) -> None:
+    def require_vacant(self, store: Store, path: str) -> None:
         file = store.file(path)
         if os.path.lexists(file):
             raise KinError(f"{self.workspace.display(file)} exists already.", "Choose another name.")
-        if not ignore.node_test(store)(path):
+        if not self._node_test(store)(path):
             raise KinError(
                 f"kin skips {file}, so the node would vanish.", "Choose a place that is not hidden or in a .kinignore."
             )
-        if os.path.realpath(file) != file:
+        if self._real_folder(folder := os.path.dirname(file)) != folder:
             raise KinError(f"{file} is behind a symbolic link, and kin follows none in a store.", "Use a real folder.")
 
     def text_of(self, record: Record) -> str | None:
@@ -128,11 +144,12 @@ class Changeset:
         drafts = [draft for draft in self._drafts.values() if draft.is_change]
         edits = [(draft.origin, draft.editor) for draft in drafts if not draft.verbatim]
         being_shared = {origin.node.id for origin, editor in edits if origin and editor and editor.store.shared}
+        cleared = self._cleared([editor for origin, editor in edits if editor and not origin])
         for origin, editor in edits:
             touches_repository = (origin and origin.store.shared) or (editor and editor.store.shared)
             if touches_repository:
                 self.workspace.config.require_sound()
-            if not editor:
+            if not editor or editor in cleared:
                 continue
             if origin:
                 editor.pin_id(origin.node.id)
@@ -143,12 +160,24 @@ class Changeset:
                 guards.require_shareable(self.workspace, editor, origin, being_shared)
         return drafts
 
+    def _cleared(self, new: list[NodeEditor]) -> set[NodeEditor]:
+        """Of many new files, those in which the guards would find nothing."""
+        if len(new) < transaction.MANY:
+            return set()
+        self._sightings = dict(zip(new, self.screen.look_at(new), strict=True))
+        return {editor for editor, seen in self._sightings.items() if not self.screen.is_doubtful(editor, seen)}
+
     def commit(self) -> list[str]:
         """Write everything or nothing. Returns the files that were written or deleted."""
         drafts = self._finished_drafts()
         if not drafts:
             return []
-        log = [self._keep_copies(draft) for draft in drafts]
+        folder = self.workspace.data_path("recovery")
+        if len(drafts) < transaction.MANY:
+            log = [self._keep_copies(draft, functools.partial(recovery.keep_copy, folder)) for draft in drafts]
+        else:
+            with recovery.Pack(folder) as pack:
+                log = [self._keep_copies(draft, pack.keep_copy) for draft in drafts]
         changes = [
             change._replace(copy=entry.copy_after)
             for draft, entry in zip(drafts, log, strict=True)
@@ -168,24 +197,25 @@ class Changeset:
             self.workspace.notify(f"The change is saved, but the bookkeeping after it failed: {error}")
         return [change.path for change in changes]
 
-    def _keep_copies(self, draft: _Draft) -> activity.Activity:
+    def _keep_copies(self, draft: _Draft, keep_copy: Callable[[str, bytes, str], str]) -> activity.Activity:
         origin, editor, _ = draft
         place = editor or origin
         assert place is not None
-        folder, file, data = self.workspace.data_path("recovery"), place.store.file(place.path), draft.data
+        file, data = place.store.file(place.path), draft.data
+        node = (editor and self._sightings.get(editor)) or place.node
         return activity.Activity(
             at=utc_stamp(),
             actor=self.workspace.agent,
             action=self.action,
-            repository=self.workspace.repository_key(place.store),
+            repository=self._repository_key(place.store),
             store=place.store.root,
             path=place.path,
-            node=place.node.id,
-            type=place.node.type,
-            title=place.node.title,
+            node=node.id,
+            type=node.type,
+            title=node.title,
             changes=field_changes(origin.node, editor.node) if origin and editor else {},
-            copy_before=origin and recovery.keep_copy(folder, file, origin.data, "replaced" if editor else "deleted"),
-            copy_after=None if data is None else recovery.keep_copy(folder, file, data, "written"),
+            copy_before=origin and keep_copy(file, origin.data, "replaced" if editor else "deleted"),
+            copy_after=None if data is None else keep_copy(file, data, "written"),
         )
 
 

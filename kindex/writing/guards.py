@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from git_hooks.leaks import find_leak
@@ -24,6 +24,12 @@ from vault.schema import MAX_FILE_BYTES
 from vault.store import Store
 
 _WAY_OUT = "Take it out, or keep the node to yourself with `--audience private`."
+# kindex 0.49 made these nodes by itself, of authors' names and of code, so their titles are nobody's secret.
+AUTOMATIC = ("auto-created", "code-ingest")
+# A session tag is named after the work, which is just what the shared nodes of that session are about.
+_SECRETLY_TITLED = Selection(scope="global", retired=True, audience="private").where(
+    "type != 'session' AND number NOT IN (SELECT node FROM fields WHERE key = 'kindex' AND value IN (?, ?))", *AUTOMATIC
+)
 
 
 class Origin(NamedTuple):
@@ -78,29 +84,57 @@ def require_shareable(workspace: Workspace, editor: NodeEditor, origin: Origin |
     old_text = f"{origin.path}\n{origin.data.decode(errors='replace')}" if origin and was_shared else ""
     old_lines = set(old_text.splitlines())
     added = "\n".join(line for line in f"{editor.path}\n{editor.text}".splitlines() if line not in old_lines)
-    if leak := find_leak(added, (os.path.expanduser("~"), workspace.project.top)):
+    if leak := find_leak(added, local_folders(workspace)):
         raise KinError(f"This node would be shared, and it holds {leak}.", _WAY_OUT)
 
     for words, record in (
         *_new_links(workspace.graph, editor, origin),
         *_private_names(workspace.graph, added, old_text),
     ):
-        if (
-            not record.store.shared or (record.store.read_only and record.audience == "private")
-        ) and record.id not in being_shared:
+        if _is_private(record) and record.id not in being_shared:
             raise KinError(
                 f"This node would be shared, and {words} names your private node '{record.title}' ({record.id}).",
                 f"{_WAY_OUT} `kin link` joins the two privately, and `kin set-audience` shares the other.",
             )
 
 
-def _new_links(graph: Graph, editor: NodeEditor, origin: Origin | None) -> Iterator[tuple[str, Record]]:
-    def targets(node: Node) -> set[str]:
-        in_values = (link.target for text in texts_in(node.fields) for link in wiki_links(text))
-        return {edge.target for edge in node.edges}.union(in_values)
+def local_folders(workspace: Workspace) -> tuple[str, str]:
+    return os.path.expanduser("~"), workspace.project.top
 
-    known = targets(origin.node) if origin and origin.store.shared else set()
-    for target in sorted(targets(editor.node) - known):
+
+def _is_private(record: Record) -> bool:
+    return not record.store.shared or (record.store.read_only and record.audience == "private")
+
+
+def may_name_private(
+    graph: Graph, editor: NodeEditor, targets: Iterable[str], ids: Iterable[str], titles: Iterable[str]
+) -> bool:
+    """False only if `require_shareable` would find none in a new file with these links, ids and private titles."""
+    named = [resolve(graph, target, editor.store, editor.path) for target in targets]
+    named += [record for node_id in ids for record in graph.called(node_id, BY_ID)]
+    return any(record and _is_private(record) for record in named) or not all(
+        is_shared_wording(graph, title) for title in titles
+    )
+
+
+def private_titles(graph: Graph) -> Iterator[str]:
+    """The plain words of every title that a shared file may not gain."""
+    for cache in graph.caches:
+        if _SECRETLY_TITLED.covers(cache.store):
+            condition, bindings = _SECRETLY_TITLED.condition(cache.store)
+            for path, title in cache.rows(f"SELECT path, title_words FROM nodes WHERE {condition}", *bindings):
+                if path.startswith(cache.store.new_nodes_folder) and len(telling_words(title)) > 1:
+                    yield title
+
+
+def link_targets(node: Node) -> set[str]:
+    in_values = (link.target for text in texts_in(node.fields) for link in wiki_links(text))
+    return {edge.target for edge in node.edges}.union(in_values)
+
+
+def _new_links(graph: Graph, editor: NodeEditor, origin: Origin | None) -> Iterator[tuple[str, Record]]:
+    known = link_targets(origin.node) if origin and origin.store.shared else set()
+    for target in sorted(link_targets(editor.node) - known):
         # A relative link that leads nowhere from here still names what it led to from the vault.
         record = resolve(graph, target, editor.store, editor.path)
         if record := record or (origin and resolve(graph, target, origin.store, origin.path)):
@@ -114,15 +148,12 @@ def _private_names(graph: Graph, added: str, old_text: str) -> Iterator[tuple[st
         if node_id not in old_text and not any(record.store.shared for record in holders):
             yield from ((node_id, record) for record in holders)
     # A vault's own titles are mostly everyday words, so only nodes that kin made count. Nor is a
-    # single word, or wording that the repository holds already, anyone's secret. A session tag is
-    # named after the work, which is just what the shared nodes of that session are about.
-    for title, records in titled_in(
-        graph, added, Selection(scope="global", retired=True).where("type != 'session'")
-    ).items():
-        if len(telling_words(title)) > 1 and not _is_shared_wording(graph, title):
+    # single word, or wording that the repository holds already, anyone's secret.
+    for title, records in titled_in(graph, added, _SECRETLY_TITLED).items():
+        if len(telling_words(title)) > 1 and not is_shared_wording(graph, title):
             made_by_kin = (record for record in records if record.path.startswith(record.store.new_nodes_folder))
             yield from (("its wording", record) for record in made_by_kin)
 
 
-def _is_shared_wording(graph: Graph, words: str) -> bool:
+def is_shared_wording(graph: Graph, words: str) -> bool:
     return any(count for cache, count in graph.holders(words).items() if cache.store.shared)
