@@ -1,0 +1,95 @@
+"""Telling what a file is, and reading the JSON and JSONL exports."""
+
+import json
+import os
+import re
+import stat
+
+from kindex.transfer.database import SIGNATURE, read_database
+from kindex.transfer.source import Row, Source, checked
+from vault.errors import KinError
+
+MOST_BYTES = 2**30
+_WHAT_FITS = "Give a kindex.db, or what `kin export` writes."
+# Other files that kindex writes, by a key that only they have.
+_NEAR_MISSES = {
+    "primer": "It is a mode: use `kin mode import`.",
+    "node_count": "It is an index, which holds no bodies or links. Import the database or an export.",
+    "layers": "It is a code map, which `kin ingest code` makes again.",
+}
+
+
+def read_file(file: str, form: str | None = None) -> Source:
+    try:
+        about = os.stat(file)
+        with open(file, "rb") as opened:
+            data = opened.read(len(SIGNATURE))
+            if data == SIGNATURE and stat.S_ISREG(about.st_mode) and form in (None, "sqlite"):
+                return read_database(file)
+            if about.st_size > MOST_BYTES or len(data := data + opened.read(MOST_BYTES)) > MOST_BYTES:
+                raise KinError(f"{file} is over the limit of {MOST_BYTES >> 30} GB.", "Split it, as JSONL.")
+    except OSError as error:
+        raise KinError(f"{file} cannot be read: {error.strerror}.", _WHAT_FITS) from None
+    if form == "sqlite":
+        raise KinError(f"{file} is no SQLite database.", "Leave out --format.")
+    try:
+        # PowerShell's `>` writes UTF-16.
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError:
+        raise KinError(f"{file} is not UTF-8 text, or is cut short.", _WHAT_FITS) from None
+    if not (opening := re.search(r"\S", text)):
+        raise KinError(f"{file} is empty.", _WHAT_FITS)
+    if opening[0] not in "[{":
+        raise KinError(f"{file} is neither JSON nor a database.", f"{_WHAT_FITS} For notes, use `kin ingest files`.")
+    values = _values(text, file)
+    if opening[0] == "[" and len(values) == 1 and isinstance(array := values[0][1], list):
+        kind, found = "json", [(f"Record {number} of {file}", it) for number, it in enumerate(array, 1)]
+    else:
+        kind, found = "jsonl", [(f"Line {line} of {file}", it) for line, it in values]
+    if form and form != kind and not (form == "json" and len(found) == 1):
+        raise KinError(f"{file} is {kind.upper()}, not {form.upper()}.", "Leave out --format.")
+    for key, hint in _NEAR_MISSES.items():
+        if found and isinstance(first := found[0][1], dict) and key in first and "title" not in first:
+            raise KinError(f"{file} is no export of nodes.", hint)
+    return Source(file, kind, _once_each([(where, checked(_as_exported(it), where)) for where, it in found]))
+
+
+def _values(text: str, file: str) -> list[tuple[int, object]]:
+    """The JSON values that follow one another, each with its line."""
+    decoder, gap = json.JSONDecoder(), re.compile(r"[\s\ufeff]*+")
+    values: list[tuple[int, object]] = []
+    line, counted, position = 1, 0, 0
+    while (blank := gap.match(text, position)) and (start := blank.end()) < len(text):
+        line, counted = line + text.count("\n", counted, start), start
+        try:
+            value, position = decoder.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            is_cut = "\n" not in text[error.pos :].strip() and not text.rstrip().endswith(("]", "}"))
+            fault = "is cut short" if is_cut else f"is not valid JSON ({error.msg.removesuffix(' at')})"
+            raise KinError(
+                f"{file} {fault} on line {error.lineno}, so nothing was imported.", "Copy or export it again."
+            ) from None
+        except (ValueError, RecursionError):
+            raise KinError(f"Line {line} of {file} is nested too deeply, or has a huge number.", _WHAT_FITS) from None
+        values.append((line, value))
+    return values
+
+
+def _as_exported(record: object) -> object:
+    """`.kin/knowledge.jsonl` has other names for the parts of an edge."""
+    if not isinstance(record, dict) or not isinstance(connections := record.get("connections"), list):
+        return record
+    parts = (it for it in connections if isinstance(it, dict))
+    edges = [{"to": it.get("target"), "type": it.get("type"), "provenance": it.get("why")} for it in parts]
+    return record | {"edges": edges, "connections": []}
+
+
+def _once_each(records: list[tuple[str, Row]]) -> list[Row]:
+    """Only `.kin/knowledge.jsonl` may tell of a node twice, the later revision last. Two kin files may share an id."""
+    by_id: dict[object, Row] = {}
+    for number, (where, record) in enumerate(records):
+        key = (record["id"], *record.get("kin", {}).values()) if record.get("id") else number
+        if by_id.get(key, record) != record and "connections" not in record:
+            raise KinError(f"{where} repeats the id '{record['id'][:60]}', with other values.", "Keep one of the two.")
+        by_id[key] = record
+    return list(by_id.values())

@@ -1,0 +1,183 @@
+"""A node as a wider audience may see it."""
+
+import re
+from collections.abc import Iterator
+
+from git_hooks.leaks import find_leak
+from kindex.cache.cache import Record
+from kindex.graph.links import resolve
+from kindex.search.likeness import is_distinctive, telling_words
+from kindex.transfer.conversion import EVIDENCE, KEPT
+from kindex.transfer.withholding import Names
+from kindex.trust.claim import is_verified
+from kindex.work.mode_exchange import scrubbed
+from kindex.workspace import Workspace
+from vault import markdown, names, schema
+from vault.editor import canonical_text
+from vault.node import Edge, Header, Node, OneLine, Value, mapping_in, texts_in
+from vault.reader import parse_node
+from vault.relink import retarget_body, retarget_value
+from vault.schema import EDGE_KEYS, reserved_key
+
+WITHHELD, ANONYMOUS = "[withheld]", "anonymous"
+# Keys, at any depth, that hold people and that hold ways to reach them.
+_PEOPLE = re.compile(
+    r"(?i)(.*[_ -])?(by|who|(author|owner|assignee|reviewer|approver|attendee|participant|creator|agent|actor|user)s?)"
+)
+_CONTACT = re.compile(r"(?i)(.*[_ -])?(e-?mails?|phones?|mobile|tel|telephone|fax|address|contacts?)")
+_CREDENTIAL = re.compile(r"(?i)(.*[_ -])?(password|passwd|secret|token|(api|access|private)[_ -]?key)")
+# What machines call their user, which is nobody's name.
+_NOBODY = ("root", "user", "admin", "unknown", "agent", "team", "anonymous", "default", "system")
+# Keys whose values are kin's own words, times and digests.
+_VOCABULARY = ("type", "status", "audience", "standing", "action", "created", "weight", "expires", "due", "valid_at",
+               "asserted_at", "priority", "effort")  # fmt: skip
+_OWN_WORDS = {*schema.ACTIONS, *schema.STANDINGS, "small", "medium", "large"}.union(
+    schema.NODE_TYPES, *map(schema.statuses_of, schema.NODE_TYPES)
+)
+_MACHINE_PARTS = ("digest", "at", "true_of", "lines")
+_GONE = "withheld.md"
+_FROM_HOME = r"(?<![\w/])~/\S*+"
+
+
+class Scrubber:
+    def __init__(self, workspace: Workspace, shown: dict[Record, Node], withheld: list[Record]) -> None:
+        self._workspace, self._graph = workspace, workspace.graph
+        self._withheld = set(withheld)
+        self._names = Names(lambda words: is_distinctive(self._graph, " ".join(words)))
+        for record in withheld:
+            self._withhold(record)
+        everyone = [node.fields for node in shown.values()] + [record.header()[3] for record in withheld]
+        for person in {workspace.user, *(person for fields in everyone for person in _people_in(fields))}:
+            for name in (person, person.partition("@")[0]):
+                if len(name) > 2 and telling_words(name.lower()) and name.lower() not in _NOBODY:
+                    self._names.add(name, ANONYMOUS, surely=True)
+        secret = {names.fold(record.title) for record in withheld}
+        for node in shown.values():
+            # What a node that is shown goes by is no secret, unless it is longer and only quotes one.
+            for name in (node.title, *node.aliases):
+                if node.type == "person" or (name == node.title and names.fold(name) in secret):
+                    self._names.allow(name)
+        self._file_names = {
+            record: names.stem(names.file_name(self._text(node.title), node.id)) for record, node in shown.items()
+        }
+
+    def _withhold(self, record: Record) -> None:
+        _, aliases, _, fields = record.header()
+        is_word = record.id.isalpha() and not re.fullmatch(names.RANDOM_ID, record.id)
+        self._names.add(record.id, WITHHELD, surely=not is_word and len(record.id) > 4)
+        if mapping_in(fields, KEPT).get("prov_activity") == "code-ingest":
+            return  # Its title is a name in the code, which is nobody's secret.
+        for name in (record.title, names.stem(record.path), *aliases):
+            # One word is as likely to be an everyday one.
+            is_sure = record.type == "person" or len(telling_words(name.lower().replace("-", " "))) > 1
+            self._names.add(name, ANONYMOUS if record.type == "person" else WITHHELD, surely=is_sure)
+
+    def scrub(self, record: Record, node: Node) -> tuple[str, str]:
+        """Its header and its body."""
+        fields: Header = {"id": node.id, "title": self._text(node.title), "audience": node.audience}
+        for key, value in node.fields.items():
+            if key not in (*fields, "project", EVIDENCE, *EDGE_KEYS):
+                is_plain = key in _VOCABULARY and _is_own_word(value)
+                name = key if reserved_key(key) else self._text(key)
+                fields[name] = value if is_plain else self._value(record, key, value)
+        body = self._text(self._relinked(record, node.body))
+        # Signed evidence with a byte changed is worth nothing, so it goes whole or not at all.
+        evidence = node.fields.get(EVIDENCE)
+        if evidence and self._value(record, EVIDENCE, evidence) == evidence and not _names_anyone(evidence):
+            fields[EVIDENCE] = evidence
+        edges = [*self._edges(record, node)]
+        header = canonical_text(fields, edges, "")
+        if "digest" in mapping_in(fields, "verified") and not is_verified(
+            parse_node(header + body, record.store, "a.md")
+        ):
+            header = canonical_text(fields | {"verified": ""}, edges, "")
+        return header, body
+
+    def _edges(self, record: Record, node: Node) -> Iterator[Edge]:
+        for edge in node.edges:
+            named = resolve(self._graph, edge.target, record.store, record.path)
+            if edge.declared and named in self._file_names:
+                assert named
+                yield edge._replace(type=self.edge_type(edge), target=self._file_names[named], why=self.why(edge))
+
+    def edge_type(self, edge: Edge) -> str:
+        return edge.type if edge.type in EDGE_KEYS else self._text(edge.type)
+
+    def why(self, edge: Edge) -> str:
+        return edge.why and self._text(edge.why)
+
+    def _text(self, text: str) -> str:
+        """Contact data goes first, as a name taken out of an address would leave the rest unrecognised."""
+        return self._names.removed_from(scrubbed(self._workspace, text))
+
+    def _value(self, record: Record, key: str, value: Value) -> Value:
+        if value and _PEOPLE.fullmatch(key[-40:]):
+            return ANONYMOUS
+        if value and (_CONTACT.fullmatch(key[-40:]) or _CREDENTIAL.fullmatch(key[-40:])):
+            return WITHHELD
+        if isinstance(value, dict):
+            inner = {self._text(name): self._value(record, name, it) for name, it in value.items()}
+            return OneLine(inner) if key in ("verified", "invalidated") else inner
+        if isinstance(value, list):
+            members = (self._value(record, key, member) for member in value)
+            return [member for member in members if member not in (WITHHELD, "[path]")]
+        if key in _MACHINE_PARTS and re.fullmatch(r"[\w-]+:[0-9a-f:/]+|[\dTZ:-]+", value):
+            return value
+        if find_leak(f"{key[-40:]}: {value}", only_secrets=True) and not find_leak(value, only_secrets=True):
+            return "[secret]"
+        if key in ("source", "path", "files") and value.startswith("/"):
+            return "[path]"
+        text = self._text(re.sub(_FROM_HOME, "[path]", self._relinked_value(record, value)))
+        return value if text == value else text
+
+    def _relinked_value(self, record: Record, text: str) -> str:
+        for link in reversed(markdown.wiki_links(text)):
+            if self._is_withheld(record, link):
+                text = text[: link.start] + WITHHELD + text[link.end :]
+        return str(retarget_value(text, lambda link: self._new_target(record, link)))
+
+    def _relinked(self, record: Record, body: str) -> str:
+        """A link to a withheld node goes with its label. The others must work under the new files' names."""
+        if not (links := markdown.outline(body).links):
+            return body
+        body = retarget_body(body, lambda link: self._new_target(record, link))
+        data, pieces, position = body.encode(), [], 0
+        for link in markdown.outline(body).links if any(self._is_withheld(record, it) for it in links) else ():
+            if link.start >= position and link.target == _GONE:
+                pieces += [data[position : link.start], WITHHELD.encode()]
+                position = link.end
+        return b"".join([*pieces, data[position:]]).decode()
+
+    def _is_withheld(self, record: Record, link: markdown.Link) -> bool:
+        return resolve(self._graph, link.target, record.store, record.path) in self._withheld
+
+    def _new_target(self, record: Record, link: markdown.Link) -> str | None:
+        if not link.wiki and not link.target.lower().endswith((".md", ".markdown")):
+            return None
+        named = resolve(self._graph, link.target, record.store, record.path)
+        if named in self._withheld:
+            return _GONE
+        if not named or named not in self._file_names or names.fold(link.target) == names.fold(named.title):
+            return None
+        return self._file_names[named] + ".md" * (not link.wiki)
+
+
+def _is_own_word(value: Value) -> bool:
+    """A vault may use kin's keys for anything."""
+    return isinstance(value, str) and (
+        value.lower() in _OWN_WORDS or bool(re.fullmatch(r"[\dTZ:.-]{1,10}(T[\d:.Z]+)?", value))
+    )
+
+
+def _people_in(value: Value, key: str = "") -> Iterator[str]:
+    if _PEOPLE.fullmatch(key[-40:]):
+        texts = (text for text in texts_in(value) if len(text) < 200)
+        yield from (name.strip("[] ") for text in texts for name in names.split_commas(text))
+    elif not isinstance(value, str):
+        for name, inner in value.items() if isinstance(value, dict) else (("", member) for member in value):
+            yield from _people_in(inner, name)
+
+
+def _names_anyone(evidence: Value) -> bool:
+    keys = (key for text in texts_in(evidence) for key in re.findall(r'(\w{1,40})\\*+": ', text))
+    return any(pattern.fullmatch(key) for key in keys for pattern in (_PEOPLE, _CONTACT, _CREDENTIAL))
