@@ -39,11 +39,11 @@ def gather(workspace: Workspace, sources: Sequence[tuple[Source, Reach]], trust:
             kind = OwnArrival if "kin" in record else Arrival
             arrival = kind(ids[record["id"]], record, projects.of(record), trust)
             first = gathered.arrivals.setdefault(fold(arrival.id), arrival)
-            if (
-                first is not arrival
-                and source.kind != "topics"
-                and (first.title, first.body) != (arrival.title, arrival.body)
-            ):
+            if first is arrival or source.kind == "topics":
+                continue
+            if _is_twin(workspace.graph, first, arrival):
+                gathered.arrivals[f"{fold(arrival.id)} {arrival.origin} {arrival.own_path}"] = arrival
+            elif (first.title, first.body) != (arrival.title, arrival.body):
                 gathered.repeated.append(Note(arrival.id, arrival.title, "Another record has its id, and came first."))
         if source.kind in ("json", "jsonl"):
             _require_whole(workspace.graph, source, ids)
@@ -52,6 +52,13 @@ def gather(workspace: Workspace, sources: Sequence[tuple[Source, Reach]], trust:
                 link._replace(source=ids.get(link.source, link.source), target=ids.get(link.target, link.target))
             )
     return gathered
+
+
+def _is_twin(graph: Graph, first: Arrival, later: Arrival) -> bool:
+    """Two files with one id are both kept, so a backup of them gives both back."""
+    holders = graph.called(fold(later.id), BY_ID)
+    is_other_file = bool(later.own_path) and (first.origin, first.own_path) != (later.origin, later.own_path)
+    return is_other_file and (not holders or any(record.path.endswith(later.own_path) for record in holders))
 
 
 def _id_by_title(graph: Graph, record: Row) -> str:

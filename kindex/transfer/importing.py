@@ -110,11 +110,11 @@ class Import:
     def _obstacle(self, key: str, editor: NodeEditor, origin: Origin) -> str:
         if editor.store.read_only:
             return "It is inherited from another project."
-        if len(self.workspace.graph.called(key, BY_ID)) > 1:
+        if len(self.workspace.graph.called(fold(origin.node.id), BY_ID)) > 1:
             return "Two files here have its id."
         if editor.store.shared and self._placing.arrivals[key].audience == "private":
             return "The record is private, and the node here is shared."
-        if fold(editor.node.id) != key and editor.node.fields.get("id"):
+        if fold(editor.node.id) != fold(origin.node.id) and editor.node.fields.get("id"):
             return "The record's header has another id."
         mention = editor.store.shared and self._placing.private_mention(self.changes.screen.look_at([editor])[0])
         return mention or self._placing.refusal(editor, origin)

@@ -2,7 +2,7 @@
 
 from kindex.graph.graph import Graph
 from kindex.graph.links import resolve
-from kindex.transfer.conversion import UNCONFIRMED
+from kindex.transfer.conversion import KEPT, UNCONFIRMED
 from kindex.trust.claim import is_verified
 from vault.editor import NodeEditor
 from vault.names import link_identity
@@ -12,7 +12,7 @@ from vault.schema import EDGE_KEYS, SET_KEYS
 # An import never moves a node, and verification has rules of its own.
 _UNTOUCHED = ("id", "audience", "project", "verified", UNCONFIRMED, *EDGE_KEYS)
 # Leaving one of these out is a choice too, such as reopening a task.
-_DEFAULTED = ("type", "title", "status", "weight", "standing", "priority", "action", "invalidated", "expires")
+_DEFAULTED = ("type", "title", "status", "weight", "standing")
 
 
 def merge(graph: Graph, editor: NodeEditor, new: Node) -> list[str]:
@@ -24,7 +24,9 @@ def merge(graph: Graph, editor: NodeEditor, new: Node) -> list[str]:
         held = old.fields.get(key)
         if key in _UNTOUCHED or held == value or (key in ("type", "title") and getattr(old, key) == getattr(new, key)):
             continue
-        if key in SET_KEYS and (may_fill or key in ("tags", "aliases", "files")):
+        if key == KEPT and isinstance(held, dict) and isinstance(value, dict):
+            editor.set(key, value | held if may_fill else held)
+        elif key in SET_KEYS and (may_fill or key in ("tags", "aliases", "files")):
             editor.add_members(key, [member for member in as_list(value) if member not in as_list(held or [])])
         elif not held and may_fill and key not in _DEFAULTED:
             editor.set(key, value)

@@ -45,7 +45,7 @@ class Placing:
         self._repository = self.workspace.home_for("team")
         self.graph.load_everything()
         for key in {*self.arrivals, *(fold(end) for link in self.links for end in link[:2])}:
-            if record := next(iter(self.graph.called(key, BY_ID)), None):
+            if record := self._held(key):
                 self.places[key] = Place(record.store, record.path, link_name(self.graph, record), record)
         for key, arrival in self.arrivals.items():
             if key not in self.places:
@@ -56,6 +56,11 @@ class Placing:
                 self.held_back.append(Note(self.arrivals[key].id, self.arrivals[key].title, reason))
                 self._settle(key, self._vault)
 
+    def _held(self, key: str) -> Record | None:
+        arrival = self.arrivals.get(key)
+        holders = self.graph.called(fold(arrival.id) if arrival else key, BY_ID)
+        return max(holders, key=lambda it: it.path.endswith(arrival.own_path if arrival else ""), default=None)
+
     def _settle(self, key: str, store: Store) -> None:
         arrival = self.arrivals[key]
         store = self.workspace.local_store if arrival.is_local else store
@@ -64,14 +69,13 @@ class Placing:
         if not store.shared and own.lower().endswith(".yaml"):
             own = names.without_extension(own) + ".md"
         usual = arrival.file_name(store)
-        spare = store.new_nodes_folder + names.file_name(arrival.title, names.derived_id("import", arrival.id))
         for path in (own, usual):
             with contextlib.suppress(KinError):
                 if _is_plain(path) and (store, path.lower()) not in self._taken:
                     self.changes.require_vacant(store, path)
                     break
         else:
-            path = spare
+            path = f"{names.without_extension(usual)}-{names.derived_id('import', key)[:6]}.md"
         self._taken.add((store, path.lower()))
         self.places[key] = Place(store, path, names.stem(path) if path == usual else arrival.id)
 
@@ -79,16 +83,16 @@ class Placing:
         """The guards know only the private nodes that are here already."""
         self._private_names: dict[str, Arrival] = {}
         self._private_titles: dict[str, Arrival] = {}
-        shared = [it for key, it in self.arrivals.items() if self.places[key].store.shared]
+        shared = {key: it for key, it in self.arrivals.items() if self.places[key].store.shared}
         for key, arrival in self.arrivals.items() if shared else ():
             if arrival.audience == "private" and not self.places[key].record:
                 self._private_names |= dict.fromkeys(self._names_of(key, arrival), arrival)
                 words = " ".join(plain_words(arrival.title))
                 if arrival.has_secret_title and arrival.origin != "vault" and len(telling_words(words)) > 1:
                     self._private_titles[words] = arrival
-        for arrival in shared if self._private_names else ():
+        for key, arrival in shared.items() if self._private_names else ():
             self._private_titles.pop(" ".join(plain_words(arrival.title)), None)
-            for name in self._names_of(fold(arrival.id), arrival):
+            for name in self._names_of(key, arrival):
                 self._private_names.pop(name, None)
         if self._private_names:
             self.changes.screen.expect_private(self._private_titles)
@@ -127,7 +131,7 @@ class Placing:
     def _obstacle(self, key: str, editor: NodeEditor) -> str:
         fields, sighting = self.arrivals[key].fields, self.sightings[key]
         paths = texts_in([mapping_in(fields, "referent").get("path", ""), fields.get("files", "")])
-        if paths and (outside := _outside_path(editor)):
+        if any(paths) and (outside := _outside_path(editor)):
             return f"It names {outside}, which is outside the repository."
         if reason := self.private_mention(sighting):
             return reason

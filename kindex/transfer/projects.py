@@ -29,7 +29,7 @@ class Belonging(NamedTuple):
 class Projects:
     def __init__(self, workspace: Workspace, records: list[Row], reach: Reach) -> None:
         project = workspace.project
-        self._key, self._reach = project.key, reach
+        self._key, self._reach, self._has_team = project.key, reach, workspace.opted_in
         self._home = os.path.realpath(os.path.expanduser("~"))
         self._key_of = functools.cache(_key_of)
         # kindex took any folder for a project, also the home folder.
@@ -42,13 +42,17 @@ class Projects:
         own |= {it for it in outermost if not os.path.exists(it) and (is_only or os.path.basename(it) in names)}
         own |= {it for it in outermost if self._key_of(it) == self._key and os.path.exists(f"{it}/.git")}
         self._own = tuple(sorted(own, reverse=True)) if self._key else ()
-        if reach == "named" and any(not self._is_own(root) for root in outermost):
+        if reach == "named" and len(outermost) > 1 and not all(map(self._is_own, outermost)):
             self._reach = "global"
         self._longest_first = sorted({*self._roots, *self._own}, key=len, reverse=True)
 
     def _named_root(self, record: Row) -> str:
         keys = (*ROOT_KEYS, "path") if record.get("type") == "project" else ROOT_KEYS
-        named = (record.get("extra", {}).get(key) for key in keys)
+        named = [record.get("extra", {}).get(key) for key in keys]
+        # An export lacks those keys, but some sources are a project's folder, or a file at its top.
+        activity, source = record.get("prov_activity"), record.get("prov_source", "")
+        named.append(source if activity in ("session-tag", "coordination") else "")
+        named.append(os.path.dirname(source) if activity == "project-scan" and source.endswith(".md") else "")
         roots = (it.rstrip("/") for it in named if isinstance(it, str) and it.startswith("/") and "\0" not in it)
         return next((root for root in roots if root and not is_inside(self._home, root)), "")
 
@@ -62,8 +66,9 @@ class Projects:
         if root and not self._is_own(root):
             return Belonging(self._key_of(root), False, ())
         is_here = bool(root) or self._reach != "global"
-        # A relative referent means nothing without a project.
-        is_tied = root or self._reach == "project" or (is_here and paths[1])
+        # A relative referent means nothing without a project, and a team's rule is not for all projects.
+        is_teams = self._has_team and record.get("audience", "private") != "private"
+        is_tied = root or self._reach == "project" or (is_here and (paths[1] or is_teams))
         return Belonging(self._key if is_tied else "", is_here, self._own * is_here)
 
 

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from git_hooks.leaks import find_leak
 from kindex.cache.cache import Record
+from kindex.cache.keys import plain_words
 from kindex.graph.links import resolve
 from kindex.search.likeness import is_distinctive, telling_words
 from kindex.transfer.conversion import EVIDENCE, KEPT
-from kindex.transfer.withholding import Names
+from kindex.transfer.withholding import Names, When
 from kindex.trust.claim import is_verified
 from kindex.work.mode_exchange import scrubbed
 from kindex.workspace import Workspace
@@ -22,7 +23,8 @@ from vault.schema import EDGE_KEYS, reserved_key
 WITHHELD, ANONYMOUS = "[withheld]", "anonymous"
 # Keys, at any depth, that hold people and that hold ways to reach them.
 _PEOPLE = re.compile(
-    r"(?i)(.*[_ -])?(by|who|(author|owner|assignee|reviewer|approver|attendee|participant|creator|agent|actor|user)s?)"
+    r"(?i)(.*[_ -])?(who|(author|owner|assignee|reviewer|approver|attendee|participant|creator|reporter|actor)s?)"
+    r"|by|agent|user(name)?|(creat|verifi|review|approv|invalidat|updat|sign|report|edit|decid|claim|own)ed[_ -]?by"
 )
 _CONTACT = re.compile(r"(?i)(.*[_ -])?(e-?mails?|phones?|mobile|tel|telephone|fax|address|contacts?)")
 _CREDENTIAL = re.compile(r"(?i)(.*[_ -])?(password|passwd|secret|token|(api|access|private)[_ -]?key)")
@@ -46,35 +48,44 @@ class Scrubber:
         self._names = Names(lambda words: is_distinctive(self._graph, " ".join(words)))
         for record in withheld:
             self._withhold(record)
-        everyone = [node.fields for node in shown.values()] + [record.header()[3] for record in withheld]
-        for person in {workspace.user, *(person for fields in everyone for person in _people_in(fields))}:
-            for name in (person, person.partition("@")[0]):
-                if len(name) > 2 and telling_words(name.lower()) and name.lower() not in _NOBODY:
-                    self._names.add(name, ANONYMOUS, surely=True)
+        for person in {person for record in withheld for person in _people_in(record.header()[3])}:
+            self._anonymise(person, "always" if " " in person else "capital")
+        for person in {workspace.user, *(person for node in shown.values() for person in _people_in(node.fields))}:
+            self._anonymise(person, "always")
         secret = {names.fold(record.title) for record in withheld}
         for node in shown.values():
             # What a node that is shown goes by is no secret, unless it is longer and only quotes one.
             for name in (node.title, *node.aliases):
                 if node.type == "person" or (name == node.title and names.fold(name) in secret):
                     self._names.allow(name)
-        self._file_names = {
-            record: names.stem(names.file_name(self._text(node.title), node.id)) for record, node in shown.items()
-        }
+        self._titles = {record: self._text(node.title) for record, node in shown.items()}
+        self._file_names = {it: names.stem(names.file_name(title, it.id)) for it, title in self._titles.items()}
 
     def _withhold(self, record: Record) -> None:
         _, aliases, _, fields = record.header()
-        is_word = record.id.isalpha() and not re.fullmatch(names.RANDOM_ID, record.id)
-        self._names.add(record.id, WITHHELD, surely=not is_word and len(record.id) > 4)
+        is_word = (record.id.isalpha() and not re.fullmatch(names.RANDOM_ID, record.id)) or len(record.id) < 5
+        self._names.add(record.id, WITHHELD, "rare" if is_word else "always")
         if mapping_in(fields, KEPT).get("prov_activity") == "code-ingest":
             return  # Its title is a name in the code, which is nobody's secret.
-        for name in (record.title, names.stem(record.path), *aliases):
-            # One word is as likely to be an everyday one.
-            is_sure = record.type == "person" or len(telling_words(name.lower().replace("-", " "))) > 1
-            self._names.add(name, ANONYMOUS if record.type == "person" else WITHHELD, surely=is_sure)
+        for name in (record.title, *aliases, names.stem(record.path)):
+            if record.type == "person" and name != names.stem(record.path):
+                self._anonymise(name, "always")
+            elif len(telling_words(" ".join(plain_words(name)))) > 1:
+                self._names.add(name, WITHHELD)
+            elif record.type not in ("session", "mode"):
+                self._names.add(name, WITHHELD, "rare")
+
+    def _anonymise(self, person: str, when: When) -> None:
+        """`Odile Marsh, treasurer` is also `Odile Marsh` and `Odile`, and `dana@laptop` is `dana`."""
+        name = re.split("[,@(<]", person)[0].strip()
+        parts = [part for part in name.split() if part.istitle()] if name.count(" ") < 4 else []
+        for it in (*parts, name, person):
+            if len(it.encode()) > 2 and telling_words(it.lower()) and it.lower() not in _NOBODY:
+                self._names.add(it, ANONYMOUS, when if it in (name, person) else "capital")
 
     def scrub(self, record: Record, node: Node) -> tuple[str, str]:
         """Its header and its body."""
-        fields: Header = {"id": node.id, "title": self._text(node.title), "audience": node.audience}
+        fields: Header = {"id": node.id, "title": self._titles[record], "audience": node.audience}
         for key, value in node.fields.items():
             if key not in (*fields, "project", EVIDENCE, *EDGE_KEYS):
                 is_plain = key in _VOCABULARY and _is_own_word(value)
@@ -157,7 +168,7 @@ class Scrubber:
         named = resolve(self._graph, link.target, record.store, record.path)
         if named in self._withheld:
             return _GONE
-        if not named or named not in self._file_names or names.fold(link.target) == names.fold(named.title):
+        if not named or named not in self._file_names or names.fold(link.target) == names.fold(self._titles[named]):
             return None
         return self._file_names[named] + ".md" * (not link.wiki)
 

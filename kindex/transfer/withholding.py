@@ -4,48 +4,52 @@ import functools
 import re
 from collections import defaultdict
 from collections.abc import Callable
+from typing import Literal
 
 from kindex.cache.analysis import is_unspaced
 from kindex.cache.keys import plain_words
 
 _WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f])++")
 Words = tuple[str, ...]
+# One word is as likely to be an everyday one, so it may count only if it is rare, or has a capital.
+When = Literal["always", "rare", "capital"]
 
 
 class Names:
     """It finds them whatever their case, accents, spacing and punctuation."""
 
-    def __init__(self, counts: Callable[[Words], bool]) -> None:
-        """`counts` says whether a name that is not sure to count does. It is asked only of those that occur."""
-        self._marks: dict[Words, tuple[str, bool]] = {}
+    def __init__(self, is_rare: Callable[[Words], bool]) -> None:
+        self._marks: dict[Words, tuple[str, When]] = {}
         self._lengths: dict[str, set[int]] = defaultdict(set)
-        self._counts = functools.cache(counts)
+        self._is_rare = functools.cache(is_rare)
 
-    def add(self, name: str, mark: str, *, surely: bool) -> None:
-        if (words := _words(name)) and (surely or words not in self._marks):
-            self._marks[words] = mark, surely
+    def add(self, name: str, mark: str, when: When = "always") -> None:
+        if (words := _words(name)) and (when == "always" or words not in self._marks):
+            self._marks[words] = mark, when
             self._lengths[words[0]].add(len(words))
 
     def allow(self, name: str) -> None:
         """Where it stands whole it stays, even if a shorter name is part of it."""
-        self.add(name, "", surely=True)
+        self.add(name, "")
 
     def removed_from(self, text: str) -> str:
         spans = _spans(text)
         words, pieces, position, index = [word for word, _, _ in spans], [], 0, 0
         while index < len(words):
-            length, mark = self._longest_at(words, index) if words[index] in self._lengths else (1, "")
+            is_start = words[index] in self._lengths
+            length, mark = self._longest_at(words, index, text[spans[index][1]].isupper()) if is_start else (1, "")
             if mark:
                 pieces += [text[position : spans[index][1]], mark]
                 position = spans[index + length - 1][2]
             index += length
         return "".join(pieces) + text[position:] if pieces else text
 
-    def _longest_at(self, words: list[str], index: int) -> tuple[int, str]:
+    def _longest_at(self, words: list[str], index: int, has_capital: bool) -> tuple[int, str]:
         for length in sorted(self._lengths[words[index]], reverse=True):
             name = tuple(words[index : index + length])
-            if (found := self._marks.get(name)) and (found[1] or self._counts(name)):
-                return len(name), found[0]
+            mark, when = self._marks.get(name, ("", None))
+            if when == "always" or (when == "capital" and has_capital) or (when == "rare" and self._is_rare(name)):
+                return len(name), mark
         return 1, ""
 
 
