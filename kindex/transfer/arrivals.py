@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from functools import partial
 
 from kindex.transfer.conversion import EVIDENCE, KEPT, UNCONFIRMED, Conversion, time_of
@@ -27,6 +28,7 @@ class Arrival:
 
     # The kind of store that it comes from, and its path there. Only our own private exports tell.
     origin, own_path = "", ""
+    unread_dates: Sequence[str] = ()
 
     def __init__(self, node_id: str, record: Row, belonging: Belonging, trust: bool) -> None:
         self.id, self.belonging, self.trust = node_id, belonging, trust
@@ -44,6 +46,7 @@ class Arrival:
     def _read(self, record: Row) -> tuple[Header, str]:
         conversion = Conversion(record)
         fields, kept = conversion.fields, mapping_in(conversion.fields, KEPT)
+        self.unread_dates = conversion.unread_dates
         if record["id"] != self.id:
             kept["id"] = record["id"]
         for key in ROOT_KEYS if self.belonging.key else ():
@@ -113,11 +116,8 @@ class OwnArrival(Arrival):
         content = record.get("content", "")
         self._text: str = record["kin"]["header"] + content * (self._form == "node.md")
         document = split(self._text, self._form)
-        node = parse_node(
-            document._replace(body="").text or self._text[:MAX_HEADER_BYTES], Store("vault", ""), self._form
-        )
-        if document.syntax == "unclosed":
-            node = parse_node(self._text, Store("vault", ""), self._form)
+        header = self._text if document.syntax == "unclosed" else document._replace(body="").text
+        node = parse_node(header, Store("vault", ""), self._form)
         self.id = node.text("id") if names.is_id(node.text("id")) else self.id
         if node.text("audience").lower() in AUDIENCES:
             self.audience = min(self.audience, node.audience, key=AUDIENCES.index)
@@ -134,6 +134,8 @@ class OwnArrival(Arrival):
         if not (changes or edges or is_reformed):
             return self._text
         editor = NodeEditor(self._text, store, self._form if is_reformed else path)
+        if node.damage and is_reformed:
+            return canonical_text({"id": self.id, "title": self.title, "audience": self.audience}, [], self._text)
         if node.damage:
             return _with_broken_header(editor, changes)
         before = editor.node

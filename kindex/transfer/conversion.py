@@ -18,6 +18,7 @@ from vault.reader import MAX_TITLE
 KEPT, EVIDENCE, UNCONFIRMED = "kindex", "kinbase", "imported_verification"
 # Each is volatile, or is told in another way.
 _PASSED_OVER = ("id", "audience", "edges", "updated_at", "last_accessed", "task_version", *LINKING_KEYS)
+_DATES = ("created_at", "valid_at", "asserted_at", "expires", "due")
 _TEXTS_IN_EXTRA = {
     "trigger": "trigger", "scope": "scope", "owner": "owner", "resets": "resets", "effort": "effort",
     "primer": "primer", "boundary": "boundary", "permissions": "permissions", "current_focus": "focus",
@@ -28,8 +29,8 @@ _LISTS_IN_EXTRA = {"attention_triggers": "attention_triggers", "remaining": "rem
 def time_of(text: object) -> Plain:
     """In UTC, or empty. Without a zone, kindex wrote local time with a `T`, and SQLite wrote UTC with a space."""
     if isinstance(text, str) and text:
-        with contextlib.suppress(ValueError, OverflowError, OSError):
-            moment = datetime.fromisoformat(text)
+        with contextlib.suppress(ValueError, OverflowError, OSError, KinError):
+            moment = datetime.fromisoformat(text if re.match(r"\d{4}-\d\d-", text) else dates.read_time(text))
             moment = moment.astimezone(UTC) if moment.tzinfo or "T" in text else moment
             return Plain(moment.replace(tzinfo=None).isoformat(timespec="seconds") + "Z")
     return Plain("")
@@ -62,6 +63,10 @@ class Conversion:
         if (evidence := self.extra.pop(EVIDENCE, None)) is not None:
             self.fields[EVIDENCE] = json.dumps(evidence, ensure_ascii=False)
         self.row.pop("extra", None)
+        given = self.row | self.extra
+        self.unread_dates = [
+            key for key in _DATES if given.get(key) and not self.fields.get(key.replace("created_at", "created"))
+        ]
         left = self.extra | {key: value for key, value in self.row.items() if value not in ("", [], {})}
         self.fields[KEPT] = value_of({key: value for key, value in left.items() if key not in _PASSED_OVER})
         self.fields["type"] = self.type
@@ -167,9 +172,9 @@ class Conversion:
             self.fields["state"] = value_of(extra.pop("current_state"))
         if path := self._text(extra, "relative_path"):
             self.fields["files"] = [*names.unique([path, *texts_in(self.fields["files"])])]
+        self.fields["due"] = self._day("due")
         if self.type == "task":
             self.fields["priority"] = Plain(self._choice(extra, "priority", tuple("12345")).replace("3", ""))
-            self.fields["due"] = self._day("due")
             self.fields["scope"] = "" if self.fields["scope"] == "contextual" else self.fields["scope"]
 
     def _segments(self) -> None:

@@ -29,13 +29,17 @@ def old_stores(workspace: "Workspace") -> list[Find]:
         for name in (*DATABASES, *TOPIC_FOLDERS)
         for folder, is_local in folders
     )
-    return list({it.path: it for it in reversed([it for it in found if _holds_anything(it)])}.values())[::-1]
+    by_path: dict[str, Find] = {}
+    for find in filter(_holds_anything, found):
+        by_path.setdefault(find.path, find)
+    return list(by_path.values())
 
 
 def _holds_anything(find: Find) -> bool:
     if not os.path.exists(find.path) or (find.is_the_projects and os.path.realpath(find.path) != find.path):
         return False
-    return bool(topic_files(find.path) if os.path.isdir(find.path) else os.path.getsize(find.path))
+    is_folder = os.path.isdir(find.path)
+    return os.access(find.path, os.R_OK) and bool(topic_files(find.path) if is_folder else os.path.getsize(find.path))
 
 
 def topic_files(folder: str) -> list[str]:

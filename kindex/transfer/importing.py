@@ -74,6 +74,9 @@ class Import:
             self.changes.put(store, editor.path, editor.text)
             error = next(problem for problem in editor.node.problems if problem.severity == "error")
             self.faulty.append(Note(arrival.id, arrival.title, error.message))
+        if keys := ", ".join(arrival.unread_dates):
+            reason = f"What it has as {keys} is no clear date, and is only kept under `kindex`."
+            self.left_alone.append(Note(arrival.id, arrival.title, reason))
         self.counts["created"] += 1
         self.counts["unverified"] += arrival.claims_verification and not arrival.trust
         self.counts["elsewhere"] += arrival.audience != "private" and not arrival.belonging.is_here
@@ -101,6 +104,8 @@ class Import:
             self.left_alone.append(Note(arrival.id, arrival.title, reason))
 
     def _revise(self, editor: NodeEditor, arrived: NodeEditor) -> str:
+        if self._replace and arrived.path != editor.path:
+            return "Yours is a .yaml file, which only `--mode merge` changes."
         if self._replace:
             merging.replace(self.workspace.graph, editor, arrived.text)
         elif differing := merging.merge(self.workspace.graph, editor, arrived.node):

@@ -13,7 +13,7 @@ from kindex.transfer.gathering import Gathered, Note
 from kindex.writing import guards
 from kindex.writing.changeset import Changeset
 from kindex.writing.screening import Sighting
-from vault import names
+from vault import files, names
 from vault.editor import NodeEditor
 from vault.errors import KinError
 from vault.names import fold
@@ -69,6 +69,11 @@ class Placing:
         if not store.shared and own.lower().endswith(".yaml"):
             own = names.without_extension(own) + ".md"
         usual = arrival.file_name(store)
+        # A note that cannot have its id written down took another one when it first arrived.
+        for record in self.graph.at_file(store.file(own)) if _is_plain(own) and self.graph.size else ():
+            if files.read_bytes(record.file) == arrival.text(store, own, []).encode():
+                self.places[key] = Place(store, own, record.id, record)
+                return
         for path in (own, usual):
             with contextlib.suppress(KinError):
                 if _is_plain(path) and (store, path.lower()) not in self._taken:
@@ -107,6 +112,8 @@ class Placing:
         for key, arrival in self.arrivals.items():
             (store, path, *_), edges, editor = self.places[key], self.edges.get(key, []), self.editors.get(key)
             if not editor or editor.store != store or edges != before.get(key, []):
+                if path.lower().endswith(".yaml") and not arrival.own_path.lower().endswith(".yaml"):
+                    path = names.without_extension(path) + ".md"
                 self.editors[key] = NodeEditor(arrival.text(store, path, edges), store, path)
         new = {key: editor for key, editor in self.editors.items() if not self.places[key].record}
         self.sightings = dict(zip(new, self.changes.screen.look_at([*new.values()]), strict=True))

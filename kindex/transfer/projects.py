@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from kindex.config.project import find_project, shorten_home
 from kindex.transfer.source import Row
 from kindex.workspace import Workspace
+from vault.git import folders_upward
 from vault.node import OneLine, Value
 from vault.store import is_inside
 
@@ -35,7 +36,7 @@ class Projects:
         # kindex took any folder for a project, also the home folder.
         self._roots = {root for record in records if (root := self._named_root(record))}
         own = {project.top, project.repository.main_root if project.repository else project.top}
-        outermost = {root for root in self._roots if not any(is_inside(root, it) for it in self._roots - {root})}
+        outermost = {root for root in self._roots if self._roots.isdisjoint(folders_upward(root)[1:])}
         # A checkout that is not on this machine may be this one, before it was moved.
         is_only = reach != "global" and len(outermost) == 1
         names = {*map(os.path.basename, own)}
@@ -44,7 +45,7 @@ class Projects:
         self._own = tuple(sorted(own, reverse=True)) if self._key else ()
         if reach == "named" and len(outermost) > 1 and not all(map(self._is_own, outermost)):
             self._reach = "global"
-        self._longest_first = sorted({*self._roots, *self._own}, key=len, reverse=True)
+        self._roots.update(self._own)
 
     def _named_root(self, record: Row) -> str:
         keys = (*ROOT_KEYS, "path") if record.get("type") == "project" else ROOT_KEYS
@@ -53,7 +54,7 @@ class Projects:
         activity, source = record.get("prov_activity"), record.get("prov_source", "")
         named.append(source if activity in ("session-tag", "coordination") else "")
         named.append(os.path.dirname(source) if activity == "project-scan" and source.endswith(".md") else "")
-        roots = (it.rstrip("/") for it in named if isinstance(it, str) and it.startswith("/") and "\0" not in it)
+        roots = (it.rstrip("/") for it in named if isinstance(it, str) and _is_path(it))
         return next((root for root in roots if root and not is_inside(self._home, root)), "")
 
     def _is_own(self, root: str) -> bool:
@@ -61,7 +62,7 @@ class Projects:
 
     def of(self, record: Row) -> Belonging:
         paths = [record.get("prov_source", ""), str(record.get("referent", {}).get("path", ""))]
-        around = (root for path in paths if path for root in self._longest_first if is_inside(path, root))
+        around = (it for path in paths if _is_path(path) for it in folders_upward(path) if it in self._roots)
         root = self._named_root(record) or next(around, "")
         if root and not self._is_own(root):
             return Belonging(self._key_of(root), False, ())
@@ -70,6 +71,10 @@ class Projects:
         is_teams = self._has_team and record.get("audience", "private") != "private"
         is_tied = root or self._reach == "project" or (is_here and (paths[1] or is_teams))
         return Belonging(self._key if is_tied else "", is_here, self._own * is_here)
+
+
+def _is_path(text: str) -> bool:
+    return text.startswith("/") and text.count("/") < 200 and "\0" not in text
 
 
 def _key_of(root: str) -> str:

@@ -71,6 +71,12 @@ def test_without_trust_it_grants_nothing_and_keeps_to_kins_folder(backup, elsewh
     assert [it["edges"] for it in everything(elsewhere)] == [it["edges"] for it in backup[1]]
 
 
+def test_a_note_that_cannot_keep_its_id_does_not_double(home):
+    own = {"header": "---\nid: [my, own]\n---\n", "store": "vault", "path": "A.md"}
+    file = home.write("e", json.dumps({"id": "a", "title": "A", "kin": own}))
+    assert [home.json("import", file)["created"] for _ in range(2)] == [1, 0]
+
+
 @pytest.mark.parametrize("path", ["../out.md", "/out.md", ".git/out.md", "out.sh"])
 def test_a_record_cannot_choose_a_place_outside_the_store(home, path):
     record = {"id": "a", "title": "A", "content": "Text", "kin": {"header": "", "store": "local", "path": path}}

@@ -148,6 +148,13 @@ def test_odd_records_arrive_once(home, tmp_path, monkeypatch):
     assert (kept["content"], kept["standing"], kept["extra"]["kinbase"]) == ("x\r\ny", "enforced", evidence)
 
 
+def test_a_date_with_two_readings_is_reported(home, tmp_path):
+    nodes = [node("a", "A", extra={"expires": "03/04/2099"}), node("b", "B", created_at="2 March 2026")]
+    [note] = home.json("import", write_jsonl(tmp_path / "e", nodes))["left_alone"]
+    assert (note["id"], "expires is no clear date" in note["reason"]) == ("a", True)
+    assert "created: 2026-03-02T00:00:00Z" in home.file_of("b").read_text()
+
+
 def test_a_database_is_only_read_with_its_log_and_in_a_read_only_folder(home, tmp_path):
     folder = tmp_path / "old"
     writer = write_database(folder / "kindex.db", [node("a", "Only in the log")], is_old=True)
