@@ -1,5 +1,7 @@
 """kin import and kin migrate."""
 
+import contextlib
+import gc
 import glob
 import os
 from collections.abc import Container, Iterator, Sequence
@@ -104,8 +106,9 @@ def import_file(
     file = "/dev/stdin" if filepath == "-" else os.path.abspath(os.path.expanduser(filepath))
     known = {it.path: it for it in finding.old_stores(workspace)}.get(os.path.realpath(file))
     stamps = {known.path: finding.stamp_of(known.path)} if known else {}
-    source = read_file(file, format)
-    return _carry_out(workspace, [(source, _reach(known) if known else "named")], stamps, mode, dry_run, trust)
+    with _without_collection():
+        source = read_file(file, format)
+        return _carry_out(workspace, [(source, _reach(known) if known else "named")], stamps, mode, dry_run, trust)
 
 
 @operation(_render, "changes")
@@ -124,7 +127,20 @@ def migrate(
     sources = [((read_topics if os.path.isdir(it.path) else read_file)(it.path), _reach(it)) for it in found]
     for notice in _what_else_there_is(workspace):
         workspace.notify(notice)
-    return _carry_out(workspace, sources, stamps, "merge", check, trust, removed_by_hand(workspace.state))
+    with _without_collection():
+        return _carry_out(workspace, sources, stamps, "merge", check, trust, removed_by_hand(workspace.state))
+
+
+@contextlib.contextmanager
+def _without_collection() -> Iterator[None]:
+    """All that an import makes is needed until its end, so looking for garbage would only cost a tenth of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _reach(find: finding.Find) -> Reach:

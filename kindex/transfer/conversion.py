@@ -77,12 +77,13 @@ class Conversion:
 
     @staticmethod
     def _texts(values: Row, key: str) -> list[str]:
-        value = values.pop(key, None)
-        return names.split_commas(value) if isinstance(value, str) else texts_in(value_of(value or []))
+        if not (value := values.pop(key, None)):
+            return []
+        return names.split_commas(value) if isinstance(value, str) else texts_in(value_of(value))
 
     @staticmethod
     def _choice(values: Row, key: str, choices: tuple[str, ...]) -> str:
-        return str(values.pop(key)).lower() if str(values.get(key)).lower() in choices else ""
+        return str(values.pop(key)).lower() if key in values and str(values[key]).lower() in choices else ""
 
     @staticmethod
     def _time(values: Row, key: str) -> Plain:
@@ -165,6 +166,8 @@ class Conversion:
 
     def _operational_fields(self) -> None:
         extra = self.extra
+        if not extra:
+            return
         self.fields |= {key: self._text(extra, old) for old, key in _TEXTS_IN_EXTRA.items()}
         self.fields |= {key: [*names.unique(self._texts(extra, old))] for old, key in _LISTS_IN_EXTRA.items()}
         self.fields["action"] = self._choice(extra, "action", schema.ACTIONS)

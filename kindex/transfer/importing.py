@@ -63,14 +63,13 @@ class Import:
         arrival, editor = self._placing.arrivals[key], self._placing.editors[key]
         store, sighting = editor.store, self._placing.sightings[key]
         if not sighting.has_errors:
-            self.changes.create(store, editor.path, editor.text)
+            self.changes.adopt(editor)
         elif len(editor.text.encode()) > MAX_FILE_BYTES:
             raise KinError(
                 f"The record {arrival.id} is over the limit of {MAX_FILE_BYTES >> 20} MB, so nothing was imported.",
                 "Split it, or take it out.",
             )
         else:
-            self.changes.require_vacant(store, editor.path)
             self.changes.put(store, editor.path, editor.text)
             error = next(problem for problem in editor.node.problems if problem.severity == "error")
             self.faulty.append(Note(arrival.id, arrival.title, error.message))

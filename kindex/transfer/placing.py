@@ -74,13 +74,14 @@ class Placing:
             if files.read_bytes(record.file) == arrival.text(store, own, []).encode():
                 self.places[key] = Place(store, own, record.id, record)
                 return
-        for path in (own, usual):
+        for path in filter(None, (own, usual)):
             with contextlib.suppress(KinError):
                 if _is_plain(path) and (store, path.lower()) not in self._taken:
                     self.changes.require_vacant(store, path)
                     break
         else:
             path = f"{names.without_extension(usual)}-{names.derived_id('import', key)[:6]}.md"
+            self.changes.require_vacant(store, path)
         self._taken.add((store, path.lower()))
         self.places[key] = Place(store, path, names.stem(path) if path == usual else arrival.id)
 

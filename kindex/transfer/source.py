@@ -14,7 +14,14 @@ _TEXTS = (
     "prov_when", "prov_activity", "prov_why", "prov_source", "prov_method",
     "valid_at", "invalid_at", "asserted_at", "true_of", "verified_at", "verified_by",
 )  # fmt: skip
-_LISTS = ("aka", "domains", "prov_who", "tags")
+_KINDS: dict[str, Any] = {
+    **dict.fromkeys(_TEXTS, str),
+    **dict.fromkeys(("aka", "domains", "prov_who", "tags"), list | str),
+    **dict.fromkeys(("extra", "referent", "kin"), dict),
+    "weight": int | float,
+    "edges": list,
+}
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class Source(NamedTuple):
@@ -36,10 +43,8 @@ def checked(record: object, where: str) -> Row:
     if not isinstance(record, dict) or not record.keys() & {"title", "content"}:
         raise refuse("is no node's record: it has neither a title nor content")
     row = {key: value for key, value in record.items() if value is not None}
-    kinds: dict[str, Any] = dict.fromkeys(_TEXTS, str) | {"weight": int | float, "edges": list}
-    kinds |= dict.fromkeys(("extra", "referent", "kin"), dict) | dict.fromkeys(_LISTS, list | str)
     for key, value in row.items():
-        if not isinstance(value, kinds.get(key, object)):
+        if not isinstance(value, _KINDS.get(key, object)):
             raise refuse(f"has the wrong kind of value under '{key}'")
     if not any(row.get(key, "").strip() for key in ("id", "title", "content")):
         raise refuse("is empty")
@@ -47,11 +52,11 @@ def checked(record: object, where: str) -> Row:
         raise refuse("has an edge without a 'to', or with the wrong kind of value")
     if "kin" in row and not all(isinstance(value, str) for value in [row["kin"].get("header"), *row["kin"].values()]):
         raise refuse("has the wrong kind of value under 'kin'")
-    if _is_deeper(row, MAX_NESTING + 2 * ("kin" in row) - 2):
+    if _is_deeper(row, MAX_NESTING - 2):
         raise refuse(f"is nested past {MAX_NESTING - 2} levels")
     try:
         row.get("content", "").encode()
-        json.dumps(row | {"content": ""}, ensure_ascii=False).encode()
+        _as_json(row | {"content": ""}).encode()
     except UnicodeEncodeError:
         raise refuse("holds half a character (a lone surrogate)") from None
     return row

@@ -81,9 +81,12 @@ class Changeset:
         return editor
 
     def create(self, store: Store, path: str, text: str) -> NodeEditor:
-        editor = NodeEditor(text, store, path)
         self.require_vacant(store, path)
-        self._drafts[store.file(path)] = _Draft(None, editor)
+        return self.adopt(NodeEditor(text, store, path))
+
+    def adopt(self, editor: NodeEditor) -> NodeEditor:
+        """A new file, whose place has passed `require_vacant`."""
+        self._drafts[editor.store.file(editor.path)] = _Draft(None, editor)
         return editor
 
     def move(self, record: Record, store: Store, path: str) -> NodeEditor:
@@ -231,8 +234,8 @@ def _changes(draft: _Draft) -> list[transaction.Change]:
     if origin and origin.file == draft.file:
         return [transaction.Change(origin.file, origin.data, draft.data)]
     changes = [transaction.Change(origin.file, origin.data, None)] if origin else []
-    if editor and draft.file:
+    if editor and (file := draft.file):
         moved_within = origin and origin.store == editor.store
         mode = files.mode_of(origin.file) if origin and moved_within else None if editor.store.shared else 0o600
-        changes.insert(0, transaction.Change(draft.file, None, draft.data, mode))
+        changes.insert(0, transaction.Change(file, None, draft.data, mode))
     return changes
