@@ -8,7 +8,7 @@ from kindex.history.steps import Step, Version, are_same
 from kindex.state import activity
 from kindex.state.activity import Activity
 from kindex.workspace import Workspace
-from vault import files
+from vault import recovery
 from vault.dates import seconds_of
 from vault.names import fold
 from vault.node import Node, Value
@@ -87,7 +87,7 @@ def _by_hand(
 def _copy(store: Store, entry: Activity, file: str | None, otherwise: Node) -> Version | None:
     if file is None:
         return None
-    if (data := files.read_bytes(file)) is None:
+    if (data := recovery.read_copy(file)) is None:
         return Version(entry.path, otherwise)
     from vault.reader import read_node
 

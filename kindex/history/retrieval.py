@@ -10,7 +10,7 @@ from kindex.history.steps import Step, Version, are_same
 from kindex.history.timeline import Subject, steps_of
 from kindex.state import activity
 from kindex.workspace import Workspace
-from vault import commits, files, recovery
+from vault import commits, recovery
 from vault.errors import KinError
 from vault.store import Store
 
@@ -116,7 +116,7 @@ class Versions:
     def data(self, store: Store, version: Version) -> bytes:
         if version.blob and (log := log_of(self.workspace, store)):
             return log.objects().blobs([version.blob])[0]
-        if version.copy and (data := files.read_bytes(version.copy)) is not None:
+        if version.copy and (data := recovery.read_copy(version.copy)) is not None:
             return data
         raise KinError(
             f"No copy of that version is left: kin keeps them for {recovery.KEEP_DAYS} days, and git never held it.",

@@ -81,7 +81,7 @@ def graph_export(
     if cut:
         workspace.notify(f"These are the {len(drawing.figures):,} nearest and best linked of {len(nodes):,} nodes.")
     text = drawing.written(form)
-    file = _write(workspace, output, text, audience) if output and output != "-" else ""
+    file = write_output(workspace, output, text, audience, ".mmd, .dot or .graphml") if output and output != "-" else ""
     return {
         "format": form,
         "nodes": len(drawing.figures),
@@ -134,12 +134,12 @@ def _fitted(workspace: Workspace, drawing: Drawing, nodes: list[int], *, is_aske
     )
 
 
-def _write(workspace: Workspace, output: str, text: str, audience: str) -> str:
+def write_output(workspace: Workspace, output: str, text: str, audience: str, endings: str) -> str:
     path = os.path.abspath(os.path.expanduser(output))
     if os.path.isdir(path) or os.path.islink(path) or (os.path.exists(path) and not os.path.isfile(path)):
         raise KinError(f"{output} is not a plain file.", "Name one, or leave out --output to print the result.")
     is_in_a_store = any(is_inside(os.path.realpath(path), store.root) for store in workspace.stores)
     if is_in_a_store and without_extension(path) != path:
-        raise KinError(f"{output} would be a node's file.", "Choose a name that ends in .mmd, .dot or .graphml.")
+        raise KinError(f"{output} would be a node's file.", f"Choose a name that ends in {endings}.")
     files.replace(path, f"{text}\n".encode(), 0o600 if audience == "private" else None)
     return path

@@ -9,6 +9,7 @@ from kindex.graph.selection import Scope, Selection
 from kindex.operations.common import GraphScope, Mine, counted, people
 from kindex.operations.declaration import Param, ShowPath, operation
 from kindex.state.candidates import waiting_by_project
+from kindex.transfer.finding import awaiting_migration
 from kindex.workspace import Workspace
 from vault.names import fold, split_commas
 from vault.schema import OPERATIONAL_TYPES, NodeType
@@ -37,6 +38,9 @@ class Counts(TypedDict):
     profile_source: str
     stores: list[StoreCount]
     candidates: int
+    reminders: int
+    # What kindex 0.49 left, and `kin migrate` has not brought in.
+    to_migrate: list[str]
 
 
 class Rule(TypedDict):
@@ -72,6 +76,7 @@ def _render_counts(counts: Counts, show_path: ShowPath) -> str:
         f"Edges:   {counts['edges']:,}" + (f", and {counted(unresolved, 'link')} to no node" if unresolved else ""),
         f"Orphans: {counts['orphans']:,}",
     ]
+    lines += [f"Reminders: {counts['reminders']:,}"] * bool(counts["reminders"])
     if counts["types"]:
         lines += ["", *(f"  {name:<12}{count:>7,}" for name, count in counts["types"].items())]
     lines.append("")
@@ -81,6 +86,7 @@ def _render_counts(counts: Counts, show_path: ShowPath) -> str:
         lines.append(f"{sharing} {show_path(store['folder'])} ({counted(store['nodes'], 'node')}{errors})")
     if counts["candidates"]:
         lines += ["", f"To review: {counted(counts['candidates'], 'candidate')}. Run `kin review`."]
+    lines += [f"kindex 0.49 left {show_path(path)}. Run `kin migrate` to bring it in." for path in counts["to_migrate"]]
     return "\n".join(lines)
 
 
@@ -176,6 +182,8 @@ def count_everything(workspace: Workspace, scope: Scope = "auto") -> Counts:
         "profile_source": workspace.config.profile_source,
         "stores": stores,
         "candidates": _waiting_candidates(workspace),
+        "reminders": _pending_reminders(workspace),
+        "to_migrate": [found.path for found in awaiting_migration(workspace)],
     }
 
 
@@ -184,3 +192,8 @@ def _waiting_candidates(workspace: Workspace) -> int:
         return 0
     waiting = waiting_by_project(workspace.state)
     return sum(waiting.get(project, 0) for project in {"", workspace.project.key})
+
+
+def _pending_reminders(workspace: Workspace) -> int:
+    query = "SELECT count(*) FROM reminders WHERE status NOT IN ('completed', 'cancelled')"
+    return workspace.state.rows(query)[0][0] if os.path.exists(workspace.data_path("state.db")) else 0

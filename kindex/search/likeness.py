@@ -70,7 +70,7 @@ def mentioned(graph: Graph, text: str, selection: Selection) -> list[Record]:
     found = []
     for title in sorted(by_title, key=lambda title: (-len(title), title)):
         records = [record for record in by_title[title] if record.store.shared] or by_title[title]
-        if f" {title} " in remaining and len(records) == 1 and _is_distinctive(graph, title):
+        if f" {title} " in remaining and len(records) == 1 and is_distinctive(graph, title):
             found.append(records[0])
         remaining = remaining.replace(f" {title} ", " | ")  # The words of a long title name no shorter one.
     return found[:MAX_MENTIONS]
@@ -80,7 +80,7 @@ def telling_words(title_words: str) -> list[str]:
     return [word for word in title_words.split() if word not in STOP_WORDS and not word.isdigit()]
 
 
-def _is_distinctive(graph: Graph, title: str) -> bool:
+def is_distinctive(graph: Graph, title: str) -> bool:
     """A note called `Settings` is not meant each time that someone writes the word."""
     words = telling_words(title)
     if len(words) != 1:

@@ -91,6 +91,13 @@ MIGRATIONS = (
         created_node_id TEXT
     );
     CREATE INDEX candidates_by_status ON candidates(status, expires_at, project);
+    CREATE TABLE migrated(source TEXT PRIMARY KEY, stamp TEXT);
+    -- As in kindex 0.49, but with times in UTC. What `extra` says to run is run only if `action_allowed`.
+    CREATE TABLE reminders(
+        id TEXT PRIMARY KEY, title TEXT, body TEXT, priority TEXT, status TEXT, reminder_type TEXT, schedule TEXT,
+        next_due TEXT, last_fired TEXT, snooze_until TEXT, snooze_count INT, channels TEXT, related_node_id TEXT,
+        tags TEXT, extra TEXT, created_at TEXT, updated_at TEXT, action_allowed INT NOT NULL DEFAULT 0
+    );
     """,
 )
 

@@ -35,7 +35,7 @@ class Artifact(TypedDict):
 
 
 def exported(workspace: Workspace, mode: Mode) -> Artifact:
-    wording = Wording(*(_scrubbed(workspace, text) for text in mode.wording))
+    wording = Wording(*(scrubbed(workspace, text) for text in mode.wording))
     if changed := [part for part, old, new in zip(Wording._fields, mode.wording, wording, strict=True) if old != new]:
         workspace.notify(f"Contact data, secrets or local paths were taken out of its {' and '.join(changed)}.")
     return {
@@ -48,7 +48,7 @@ def exported(workspace: Workspace, mode: Mode) -> Artifact:
     }
 
 
-def _scrubbed(workspace: Workspace, text: str) -> str:
+def scrubbed(workspace: Workspace, text: str) -> str:
     text = without_leaks(text, (os.path.expanduser("~"), workspace.project.top))
     for mark, pattern in _CONTACTS.items():
         text = re.sub(pattern, mark, text)
