@@ -1,8 +1,8 @@
 """Score prompt hints on labelled prompts. Prints Markdown tables.
 
 A prompt file has one JSON object a line: `prompt`, `kind`, and `relevant`, a list of paths from the notes' top folder.
-Those in prompts/ are model-labelled, and the hints were tuned on them. team.jsonl and app.jsonl are about the
-invented repositories in team-nodes.jsonl and app-nodes.jsonl.
+Those in prompts/ are model-labelled, and the hints were tuned on all but held-out.jsonl. team.jsonl and app.jsonl are
+about the invented repositories in team-nodes.jsonl and app-nodes.jsonl.
 """
 
 import argparse

@@ -47,11 +47,7 @@ def code_map(cache: CodeCache, way: str, name: str) -> Json:
     layers: dict[str, list[str]] = {}
     for node in nodes:
         layers.setdefault(_layer(node["filePath"]), []).append(node["id"])
-    # Not HEAD, or committing the map would outdate it.
-    outside = (way or ".", ":(exclude,glob)**/.kin/**", ":(exclude,glob)**/code-map.json")
-    commit, _, at = git_text(
-        cache.store.root, "log", "-1", "--no-show-signature", "--format=%H %cI", "--", *outside
-    ).partition(" ")
+    commit, _, at = _last_commit(cache.store.root, way).partition(" ")
     return {
         "version": "1.0.0",
         "project": {
@@ -77,6 +73,12 @@ def code_map(cache: CodeCache, way: str, name: str) -> Json:
             if it in layers
         ],
     }
+
+
+def _last_commit(root: str, way: str) -> str:
+    """Its hash and time. Not HEAD, or committing the map would outdate it."""
+    paths = (f":(literal){way or '.'}", ":(exclude,glob)**/.kin/**", ":(exclude,glob)**/code-map.json")
+    return git_text(root, "--no-literal-pathspecs", "log", "-1", "--no-show-signature", "--format=%H %cI", "--", *paths)
 
 
 def _nodes(path: str, language: str, outline: Outline, stands_for: dict[str, str]) -> list[Json]:
