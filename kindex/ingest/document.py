@@ -18,6 +18,8 @@ class Document(NamedTuple):
     # Further header keys, such as `source`, `status`, `created`, `author` and `tags`.
     fields: Mapping[str, Value] = MappingProxyType({})
     edges: Sequence[Edge] = ()
+    # Its file, below the source's folder in the store. By default it is named after the title and the id.
+    path: str = ""
 
 
 class Mark(NamedTuple):
@@ -48,15 +50,12 @@ _BLANK = "none"
 def rendered(document: Document, collection: str, own: Header) -> tuple[str, Mark]:
     """The same document gives the same bytes on every machine. `own` has what kin decides, such as the id."""
     fields: Header = {**document.fields, "type": document.type, "title": " ".join(document.title.split()), **own}
-
-    def text_with(mark: Mark) -> str:
-        state = mapping_in(fields, "state") | mark._asdict()
-        return canonical_text(fields | {"state": state}, list(document.edges), document.body)
-
-    mark = Mark(collection, document.key, _BLANK)
     # The letter keeps YAML from ever taking it for a number.
-    mark = mark._replace(digest=f"{_digest(text_with(mark))}x{body_digest(document.body)}")
-    return text_with(mark), mark
+    ending = f"x{body_digest(document.body)}"
+    state = mapping_in(fields, "state") | Mark(collection, document.key, ending)._asdict()
+    text = canonical_text(fields | {"state": state}, list(document.edges), document.body)
+    mark = Mark(collection, document.key, _digest(text.replace(ending, _BLANK, 1)) + ending)
+    return text.replace(ending, mark.digest, 1), mark
 
 
 def body_digest(body: str) -> str:
