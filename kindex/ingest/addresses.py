@@ -3,6 +3,8 @@
 import re
 from urllib.parse import unquote, urlsplit, urlunsplit
 
+from git_hooks.leaks import find_leak
+from vault import names
 from vault.errors import UsageError
 
 _CREDENTIAL = re.compile(
@@ -33,13 +35,17 @@ def public(address: str) -> str:
     query = [it for it in parts.query.split("&") if not _CREDENTIAL.match(unquote(it)) and not _TRACKING.match(it)]
     path = re.sub(r"(?i);jsessionid=[^/;]*", "", parts.path) or "/"
     route = parts.fragment.partition("?")[0] if parts.fragment.startswith(("/", "!")) else ""
-    return urlunsplit((parts.scheme, parts.netloc.rpartition("@")[2].lower(), path, "&".join(query), route))
+    plain = urlunsplit((parts.scheme, parts.netloc.rpartition("@")[2].lower(), path, "&".join(query), route))
+    if not find_leak(plain, only_secrets=True):
+        return plain
+    # The digest keeps two such addresses apart.
+    return f"{parts.scheme}://{urlsplit(plain).netloc}/[secret]-{names.derived_id('address', plain)}"
 
 
 def has_credentials(address: str) -> bool:
     parts = urlsplit(address)
     in_query = any(_CREDENTIAL.match(unquote(it)) for it in parts.query.split("&"))
-    return "@" in parts.netloc or in_query or ";jsessionid=" in parts.path.lower()
+    return "@" in parts.netloc or in_query or ";jsessionid=" in parts.path.lower() or "[secret]" in public(address)
 
 
 def origin(address: str) -> tuple[str, str]:

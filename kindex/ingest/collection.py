@@ -62,7 +62,10 @@ class Collection:
         self._stamps = self._ledger.stamps()
         self._removed = ledger.removed_by_hand(run.workspace.state)
         # For the adapter's own use, such as the time of its last look. It is saved only after a whole run.
-        self.cursor = self._ledger.cursor() if self._held and not run.request.force else ""
+        # It is void once nodes have gone by other means, as with `git clean`, so that they come back.
+        count, _, cursor = self._ledger.cursor().partition(" ")
+        is_whole = count.isdigit() and int(count) <= len(self._held)
+        self.cursor = cursor if self._held and is_whole and not run.request.force else ""
         self._pending: list[_Pending] = []
         self._new_stamps: dict[str, tuple[str, str]] = {}
         self._size = 0
@@ -79,12 +82,15 @@ class Collection:
     def __enter__(self) -> "Collection":
         return self
 
-    def __exit__(self, kind: type | None, error: BaseException | None, _: TracebackType | None) -> None:
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
         """What was read before a source failed is sound, and is kept."""
         if error is None or isinstance(error, KinError):
             self.flush()
+        if error is None and self._run.folders:
+            # Indexing the last batch would else be left to the next command, which may be a hook with a deadline.
+            _ = self._workspace.graph
         if error is None and not self._run.request.dry_run and not self._run.is_at_limit:
-            self._ledger.save_cursor(self.cursor)
+            self._ledger.save_cursor(self.cursor and f"{len(self._nodes())} {self.cursor}")
 
     @property
     def keys(self) -> set[str]:

@@ -17,7 +17,9 @@ from vault.node import Header, texts_in
 _FOLDER = re.compile(
     r"(?i)(?:^|/)(?:m?adrs?|[^/]{0,40}\bdecisions|[^/]{0,40}decision[-_ ]?(?:records?|logs?)|\w{0,40}_decisions)/"
 )
-_NO_RECORD = re.compile(r"(?i)(?:readme|_?index|toc|(?:(?:adr|decision|record|madr|[\dx]+)?[-_ ]){0,4}template)\b")
+_NO_RECORD = re.compile(
+    r"(?i)(?:readme|_?index|toc|(?:(?:m?adr|decision|record|[0x]*+)[-_ ]){0,3}template)\.|m?adr[-_]template"
+)
 _NUMBER = re.compile(r"(?i)(?:(?:m?adr|decision|dr)[-_ ]?)?0*(\d{1,9})\b")
 _NUMBER_IN_NAME = re.compile(r"(?i)(?:[a-z]{1,10}[-_ ]?)?0*(\d{1,9})(?!\d)")
 _SETTINGS = {".adr-dir": r"\A\s*+(\S.*)", ".log4brains.yml": r"(?m)^[ \t-]*+adrFolder: *+['\"]?([^'\"\n#]+)"}
@@ -27,14 +29,15 @@ _STATUSES = {
     "rejected": ("archived", "rejected|declined|withdrawn|abandoned|cancell?ed|not (?:accepted|approved|adopted)"),
     "deprecated": ("deprecated", "deprecated|obsolete|retired|reverted|revoked"),
     "proposed": ("open-question", "proposed|proposal|draft|pending|deferred|postponed|in review|under review|not yet"),
-    "accepted": ("active", "accepted|approved|adopted|decided|implemented|active|agreed|final|done|amended"),
+    "accepted": ("active", "accepted|approved|adopted|decided|implemented|active|agreed|final|done"),
 }
 _STATUS_WORD = re.compile("|".join(rf"\b(?P<{name}>{words})\b" for name, (_, words) in _STATUSES.items()))
 _LINK = re.compile(r"\[\[([^\[\]|#]++)[^\[\]]*+\]\]|\[([^\[\]]*+)\]\(<?([^()>#]*+)[^()]*+\)")
 _RELATION = re.compile(r"(?i)\b(?:(?:super[sc]eded|replaced)[ _-]by|(super[sc]ede?s|replaces))\b")
-_IN_PART = re.compile(r"(?i)\b(?:part(?:ly|ially|s? of)|in part|not)\b")
-_HEADING = re.compile(r"(?m)^(?:#{1,6} ++(.*+)|(\w.*+)\n[=-]{3,}+ *+)$")
+_IN_PART = re.compile(r"(?i)\b(?:part(?:ly|ially|s? of)|in part|not (?:yet )?(?:super|replac)\w+)\b")
+_HEADING = re.compile(r"(?m)^(?:[#=]{1,6} ++(.*+)|(\w.*+)\n[=-]{3,}+ *+)$")
 _LABELLED = re.compile(r"(?i)[\s>|*_+-]*+(status|date|super[sc]edes|super[sc]eded[ -]by)[*_ ]*+[:|](.*)")
+_OPENING = ("", "metadata", "meta", "summary", "overview", "status")
 _LONGEST_LINE = 1000
 
 
@@ -117,7 +120,7 @@ def _read(file: str, document: Document) -> _Record | None:
     for key, value in document.fields.items():
         said[re.sub("[_-]", " ", key.lower().removeprefix(KEPT_AS)).replace("ced", "sed")] += texts_in(value)
     sections = _sections(document.body)
-    for line in sections.get("", []):
+    for line in _with_tables_turned([line for name in _OPENING for line in sections.get(name, [])]):
         if found := _LABELLED.match(line):
             said[found[1].lower().replace("-", " ").replace("ced", "sed")].append(found[2])
     status_lines = [it for it in (*said["status"], *sections.get("status", [])) if re.search(r"\w", it)]
@@ -155,18 +158,33 @@ def _sections(body: str) -> dict[str, list[str]]:
     return sections
 
 
+def _with_tables_turned(lines: list[str]) -> Iterator[str]:
+    """Labels may also head the columns of a table with one row."""
+    for line, rule, row in zip(lines, [*lines[1:], ""], [*lines[2:], "", ""], strict=False):
+        labels = [cell.strip(" *_").lower() for cell in line.strip(" |").split("|")]
+        has_values = _STATUS_WORD.search(line.lower()) or not re.fullmatch(r"[-:| ]++", rule)
+        if len(labels) > 1 and "status" in labels and not has_values:
+            yield from map(": ".join, zip(labels, row.strip(" |").split("|"), strict=False))
+        else:
+            yield line
+
+
 def _status(lines: list[str]) -> str:
     """MADR lets a record that holds leave it out. A word that is not known here is kept, and is not taken for yes."""
     stated = []
     for line in lines:
-        words = re.sub(r"~~[^~]*+~~|^\W*+\[ \].*", "", _LINK.sub("", line[:_LONGEST_LINE])).lower().replace("_", " ")
+        words = (
+            re.sub(r"~~[^~]*+~~|^[\s*+-]*+\[ \].*", "", _LINK.sub("", line[:_LONGEST_LINE])).lower().replace("_", " ")
+        )
         # Of a history, the latest counts. A line of it opens with its status, after any date; other lines are remarks.
         words = re.sub(r"^(?:[\W\d]|x\])*+", "", re.split("→|->", words)[-1])
         if re.match(r"part(ly|ially) (super|replaced)", words):
             stated.append("accepted")
         elif found := _STATUS_WORD.match(words):
-            stated.append(str(found.lastgroup))
-        elif words and not stated and not re.match(r"super[sc]ede?s|replaces|amends|clarifie|extend|date\b", words):
+            # A remark such as "Approved by:" under a proposal accepts nothing.
+            is_entry = re.search(r"\d{4}", line) or not re.search(r"\w", words[found.end() :])
+            stated += [str(found.lastgroup)] * bool(found.lastgroup != "accepted" or not stated or is_entry)
+        elif words and not stated and not re.match(r"super[sc]ede?s|replaces|amend|clarifie|extend|date\b", words):
             stated.append(words.strip(" *|.")[:40])
     return stated[-1] if stated else "accepted"
 

@@ -14,7 +14,7 @@ from kindex.ingest.tree import Tree, read_text
 from kindex.state.ingest import remembered
 from vault import dates
 from vault.errors import KinError, UsageError
-from vault.git import folders_upward
+from vault.git import find_repository, folders_upward
 from vault.node import Edge
 from vault.scan import stamp_of
 from vault.store import is_inside
@@ -33,10 +33,19 @@ def ingest(run: Run) -> None:
     _Files(run).ingest()
 
 
+def _in_this_worktree(run: Run) -> str:
+    """Worktrees share what `all` repeats, and each has nodes of its own files."""
+    place, here = run.request.place, run.workspace.project.repository
+    there = find_repository(place) if place else None
+    return (
+        here.root + place.removeprefix(there.root) if here and there and here.common_dir == there.common_dir else place
+    )
+
+
 class _Files:
     def __init__(self, run: Run) -> None:
         self.run = run
-        self.place = run.request.place or run.workspace.project.root
+        self.place = _in_this_worktree(run) or run.workspace.project.root
         # Without a place, only decision records are taken.
         self.takes_all = bool(run.request.place)
         self.tree = Tree(run.workspace, self.place)

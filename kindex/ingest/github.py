@@ -24,7 +24,6 @@ _PAGE = 100
 def ingest(run: Run) -> None:
     request, workspace = run.request, run.workspace
     if request.place:
-        run.request = request._replace(place="")
         raise UsageError("`github` takes no place.", "Give --repo OWNER/NAME.")
     hosts = github_hosts.known_hosts(base_url(workspace, "github"))
     if request.repo:
@@ -74,7 +73,7 @@ class _Issues:
             {"since": window.since} if window.since else {}
         )
         for page in self.pages(self.address, query):
-            for issue in self.run.progress(page):
+            for issue in page:
                 if self.run.is_at_limit:
                     return
                 with self.api.reading():

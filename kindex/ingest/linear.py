@@ -147,7 +147,7 @@ class _Issues:
             with self.api.reading():
                 page = _query(self.api, _ISSUES, filter=wanted, after=after)["issues"]
                 after, issues = _after(page, cursors), list(page["nodes"])
-            yield from self.run.progress(issues)
+            yield from issues
 
     def document(self, key: str, issue: dict[str, Any]) -> Document:
         pages = [issue["comments"]]

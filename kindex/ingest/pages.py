@@ -74,6 +74,8 @@ def _prose(node: turbohtml.Node) -> int:
 def _absolute(link: str, base: str) -> str:
     try:
         address = urljoin(base, link)
-        return addresses.public(address) if addresses.has_credentials(address) else address
+        return (
+            addresses.public(address) if re.search("[@?;]", address) and addresses.has_credentials(address) else address
+        )
     except ValueError:
         return ""

@@ -92,7 +92,12 @@ def _projects_in(run: Run, folder: str, unseen: set[str], depth: int, is_root: b
     if depth and (is_root or not (repository or present.intersection(_MANIFESTS))):
         for entry in entries:
             is_beside = not repository or os.path.lexists(f"{entry.path}/.git") or os.path.lexists(f"{entry.path}/.kin")
-            if entry.is_dir(follow_symlinks=False) and not ignore.is_hidden(entry.name) and is_beside:
+            if (
+                entry.is_dir(follow_symlinks=False)
+                and not ignore.is_hidden(entry.name)
+                and is_beside
+                and ignore.is_text(entry.name)
+            ):
                 yield from _projects_in(run, entry.path, unseen, depth - 1)
 
 

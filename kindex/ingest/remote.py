@@ -2,8 +2,8 @@
 
 import contextlib
 import re
-import time
 from collections.abc import Callable, Iterator, Mapping
+from time import monotonic, sleep, time
 from types import TracebackType
 from typing import Self
 from urllib.parse import urljoin, urlsplit
@@ -36,14 +36,14 @@ def exchange(
     client: httpx2.Client, address: str, headers: Mapping[str, str], body: object = None, most: int = MOST_BYTES
 ) -> httpx2.Response:
     """It follows no redirect. Messages name the host alone, as the rest may be secret."""
-    host, deadline, data = urlsplit(address).netloc.rpartition("@")[2], time.monotonic() + SECONDS, bytearray()
+    host, deadline, data = urlsplit(address).netloc.rpartition("@")[2], monotonic() + SECONDS, bytearray()
     try:
         with client.stream("GET" if body is None else "POST", address, headers=headers, json=body) as response:
             for chunk in response.iter_bytes():
                 data += chunk
                 if len(data) > most:
                     raise KinError(f"What {host} sent is over the limit of {most >> 20} MB.", "Choose a smaller page.")
-                if time.monotonic() > deadline:
+                if monotonic() > deadline:
                     raise httpx2.ReadTimeout("")
     except httpx2.TimeoutException:
         raise KinError(f"{host} did not answer within {SECONDS:g} seconds.", "Try again later.") from None
@@ -113,7 +113,7 @@ class Api:
                 asked = retry_after(response.headers.get("retry-after", ""))
                 if (pause := self._pause_for(response)) is not None:
                     wait = asked or pause or wait
-                    until = dates.local_stamp(time.time() + min(wait, 10**6) + 59)
+                    until = dates.local_stamp(time() + min(wait, 10**6) + 59)
                     hint = f"Run this again from {until}, and it goes on." + f" {self._key_hint}" * (not self._key)
                     failure = KinError(f"The rate limit of {self.host} is used up.", hint)
                 elif response.status_code >= 500:
@@ -126,7 +126,7 @@ class Api:
                 break
             if wait >= 5:
                 self._workspace.announce(f"{self.host} asks for a pause of {wait:.0f} seconds.")
-            time.sleep(wait)
+            sleep(wait)
         raise failure
 
     def refusal(self, response: httpx2.Response, hint: str, complaint: str = "") -> KinError:
@@ -146,4 +146,4 @@ class Api:
 def seconds_until(response: httpx2.Response, header: str, per_second: int = 1) -> float:
     """The header holds a time since 1970. One more second allows for the clocks."""
     moment: str = response.headers.get(header, "")
-    return max(0, int(moment) / per_second - time.time() + 1) if re.fullmatch(r"[0-9]{1,15}", moment) else 0
+    return max(0, int(moment) / per_second - time() + 1) if re.fullmatch(r"[0-9]{1,15}", moment) else 0

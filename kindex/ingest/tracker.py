@@ -11,6 +11,7 @@ from vault import dates
 
 # Neither service lists deletions, so they show only in a list of everything. A short one is as cheap as any other.
 _SHORT_LIST, _SECONDS_BETWEEN_LISTS = 100, 7 * 86400
+_BETWEEN_REPORTS = 100
 
 
 class Window:
@@ -30,6 +31,9 @@ class Window:
         if key in self._saw:
             return False
         self._saw.add(key)
+        # Neither service says how many there are, so there can be no bar.
+        if len(self._saw) % _BETWEEN_REPORTS == 0 and self._run.workspace.is_brief:
+            self._run.workspace.announce(f"{len(self._saw):,} issues so far, back to {updated[:10]}.")
         # Not the latest of all: a later page may hold a change that is newer than one missed on an earlier page.
         self._first = self._first or dates.read_time(updated)
         return True

@@ -1,34 +1,14 @@
-"""Through an adapter of someone else's, installed as the manual says."""
+"""Through the manual's adapter, installed as it says."""
 
 import json
+from pathlib import Path
 
 import pytest
 
 from support import replace_in
 
-ADAPTER = """
-import json
-from pathlib import Path
-
-from kindex.ingest.collection import Collection
-from kindex.ingest.document import Document
-from kindex.ingest.run import NotHere
-
-
-def ingest(run):
-    if not run.request.place:
-        raise NotHere("No wiki was named.", "Give its file.")
-    pages = json.loads(Path(run.request.place).read_text())
-    with Collection(run, "team wiki", may_be_shared=True) as wiki:
-        gone = wiki.keys - set(pages)
-        for key, page in pages.items():
-            if run.is_at_limit or wiki.is_current(key, json.dumps(page)):
-                continue
-            if key not in wiki.keys and (old := wiki.renamed_from(gone, page["text"])):
-                wiki.rename(old, key)
-            wiki.put(Document(key, key.title(), page["text"], fields={"tags": page.get("tags", [])}), json.dumps(page))
-        wiki.remove(gone)
-"""
+MANUAL = (Path(__file__).parents[2] / "docs/ingest.md").read_text()
+ADAPTER = MANUAL.partition("```python\n")[2].partition("```")[0]
 
 
 @pytest.fixture
