@@ -67,7 +67,7 @@ def as_prose(text: str, address: str) -> str:
 
 def _cues(text: str) -> Iterator[_Cue]:
     timings = list(_TIMING.finditer(text))
-    for timing, following in zip(timings, [*timings[1:], None], strict=True):
+    for timing, following in zip(timings, [*timings[1:], None], strict=False):
         block = text[timing.end() : following.start() if following else None]
         # An empty line ends a cue, and a note or the next cue's name may follow. Without one, a number is such a name.
         said, gap, _ = block.partition("\n\n")

@@ -1,5 +1,6 @@
 """Keeping a set of node files in step with the items of one source."""
 
+import os
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable
 from functools import cached_property, partial
@@ -87,6 +88,7 @@ class Collection:
         if error is None or isinstance(error, KinError):
             self.flush()
         if error is None and self._run.folders:
+            self._remove_empty_folders()
             # Indexing the last batch would else be left to the next command, which may be a hook with a deadline.
             _ = self._workspace.graph
         if error is None and not self._run.request.dry_run and not self._run.is_at_limit:
@@ -225,6 +227,15 @@ class Collection:
         if not self._run.request.dry_run:
             # A refused item's stamp is harmless, as its node does not have that digest.
             self._ledger.save_stamps(stamps)
+
+    def _remove_empty_folders(self) -> None:
+        if self._run.request.dry_run or not (self._run.counts["removed"] or self._run.counts["renamed"]):
+            return
+        top = self.store.file(self.store.new_nodes_folder + self._run.source)
+        with self._workspace.locked():
+            for folder, _, files in os.walk(top, topdown=False) if os.path.realpath(top) == top else ():
+                if not files and not os.listdir(folder):
+                    os.rmdir(folder)
 
     def _apply(self, pending: list[_Pending], only_check: bool) -> None:
         changes = Changeset(self._workspace, "ingest")

@@ -29,12 +29,14 @@ _STATUSES = {
     "rejected": ("archived", "rejected|declined|withdrawn|abandoned|cancell?ed|not (?:accepted|approved|adopted)"),
     "deprecated": ("deprecated", "deprecated|obsolete|retired|reverted|revoked"),
     "proposed": ("open-question", "proposed|proposal|draft|pending|deferred|postponed|in review|under review|not yet"),
-    "accepted": ("active", "accepted|approved|adopted|decided|implemented|active|agreed|final|done"),
+    "accepted": ("active", "accepted|approved|adopted|decided|implemented|active|current|agreed|final|done"),
 }
 _STATUS_WORD = re.compile("|".join(rf"\b(?P<{name}>{words})\b" for name, (_, words) in _STATUSES.items()))
 _LINK = re.compile(r"\[\[([^\[\]|#]++)[^\[\]]*+\]\]|\[([^\[\]]*+)\]\(<?([^()>#]*+)[^()]*+\)")
 _RELATION = re.compile(r"(?i)\b(?:(?:super[sc]eded|replaced)[ _-]by|(super[sc]ede?s|replaces))\b")
 _IN_PART = re.compile(r"(?i)\b(?:part(?:ly|ially|s? of)|in part|not (?:yet )?(?:super|replac)\w+)\b")
+_UNFILLED = re.compile(r"(?i)\W*+(?:super[sc]eded|replaced) by\W*+(?:none|n/a|nothing)?\W*+")
+_PART_OF_IT = re.compile(r"(?i)['’]s\b|[ ,(]*+(?:§|section\b)")
 _HEADING = re.compile(r"(?m)^(?:[#=]{1,6} ++(.*+)|(\w.*+)\n[=-]{3,}+ *+)$")
 _LABELLED = re.compile(r"(?i)[\s>|*_+-]*+(status|date|super[sc]edes|super[sc]eded[ -]by)[*_ ]*+[:|](.*)")
 _OPENING = ("", "metadata", "meta", "summary", "overview", "status")
@@ -124,7 +126,9 @@ def _read(file: str, document: Document) -> _Record | None:
         if found := _LABELLED.match(line):
             said[found[1].lower().replace("-", " ").replace("ced", "sed")].append(found[2])
     status_lines = [it for it in (*said["status"], *sections.get("status", [])) if re.search(r"\w", it)]
-    if not (status_lines or _number(file) or {"decision", "decision outcome"} & set(sections)):
+    if not (
+        status_lines or (_number(file) and document.body.strip()) or {"decision", "decision outcome"} & set(sections)
+    ):
         return None
     linking = [it for name in ("", "links", "more information") for it in sections.get(name, [])]
     lines = status_lines + [it for it in linking if _RELATION.match(it.lstrip(" \t>*_+-"))]
@@ -180,6 +184,8 @@ def _status(lines: list[str]) -> str:
         words = re.sub(r"^(?:[\W\d]|x\])*+", "", re.split("→|->", words)[-1])
         if re.match(r"part(ly|ially) (super|replaced)", words):
             stated.append("accepted")
+        elif _UNFILLED.fullmatch(line[:_LONGEST_LINE]):
+            continue  # A template's line that was left empty.
         elif found := _STATUS_WORD.match(words):
             # A remark such as "Approved by:" under a proposal accepts nothing.
             is_entry = re.search(r"\d{4}", line) or not re.search(r"\w", words[found.end() :])
@@ -192,7 +198,7 @@ def _status(lines: list[str]) -> str:
 def _named_in(text: str) -> list[str]:
     """The records that follow 'supersedes', up to the first words that name none."""
     names = []
-    while text := re.sub(r"^(?:[\s:,&*_`|#]|and\b)*+", "", text):
+    while text := re.sub(r"^(?:[\s:,&*_`|#]|and\b|\([^()]*+\))*+", "", text):
         if found := _LINK.match(text):
             names.append(_name(unquote(found[1] or found[3])) or _number(found[2] or ""))
         elif found := re.match(r"[\w./-]+\.md\b", text):
@@ -202,4 +208,6 @@ def _named_in(text: str) -> list[str]:
         else:
             break
         text = text[found.end() :]
+        if _PART_OF_IT.match(text):
+            return names[:-1]
     return names

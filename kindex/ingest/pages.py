@@ -16,7 +16,7 @@ _NO_TEXT = (
     " [style*='display:none'], [style*='display: none'], img[src^='data:'], a.headerlink, .mw-editsection"
 )
 # Scoring often picks one section of a manual. Some clutter does less harm than lost text.
-_LEAST_SHARE = 0.75
+_LEAST_SHARE = 0.9
 
 
 class Page(NamedTuple):

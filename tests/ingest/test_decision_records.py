@@ -21,6 +21,7 @@ def read(**texts):
         (nygard("1. A", "**Proposed**"), "open-question"),
         (nygard("1. A", "Rejected, as the accepted plan is cheaper"), "archived"),
         (nygard("1. A", "Proposed\n\nApproved by: nobody yet"), "open-question"),
+        (nygard("1. A", "Accepted\n\n**Superseded by:** None"), "active"),
         (nygard("1. A", "Not accepted"), "archived"),
         (nygard("1. A", "~~Accepted~~ Deprecated"), "deprecated"),
         (nygard("1. A", "- 2024-03-05: Proposed\n- 2024-04-01: Accepted"), "active"),
@@ -50,7 +51,7 @@ def test_the_status_and_date_are_read_in_each_form(text, status):
     ("old", "new"),
     [
         (nygard("A", "Superceded by [2. B](0002-b.md)"), nygard("B", "Accepted\n\nSupercedes [1. A](0001-a.md)")),
-        (nygard("A", "Accepted"), nygard("B", "Accepted. Supersedes ADR-0001 and ADR 7")),
+        (nygard("A", "Accepted"), nygard("B", "Accepted. Supersedes ADR 7 (caching) and ADR-0001")),
         ("---\nstatus: superseded by ADR-0002\n---\n# A\n", "# B\n"),
         ("---\nsuperseded_by: 2\n---\n# A\n", "# B\n"),
         ("# A\n", "---\nsupersedes: ['[[0001-a]]']\n---\n# B\n"),
@@ -65,7 +66,13 @@ def test_either_record_may_tell_of_a_supersession(old, new):
 
 
 @pytest.mark.parametrize(
-    "status", ["Proposed\n\nSupersedes ADR-1", "Rejected. Supersedes ADR-1", "Accepted. Partly supersedes ADR-1"]
+    "status",
+    [
+        "Proposed\n\nSupersedes ADR-1",
+        "Rejected. Supersedes ADR-1",
+        "Accepted. Partly supersedes ADR-1",
+        "Accepted. Supersedes ADR-1 §2",
+    ],
 )
 def test_a_record_stands_until_it_is_wholly_replaced(status):
     first, second = read(_0001_a=nygard("A", "Accepted"), _0002_b=nygard("B", status))
@@ -85,6 +92,7 @@ def test_with_no_place_only_the_projects_records_are_taken(repo):
     counts(repo, "files", "README.md")
     (repo.root / "docs/decisions").rename(repo.root / "docs/adr")
     assert counts(repo, "files") == {"renamed": 1, "unchanged": 1}
+    assert [folder.name for folder in (repo.root / ".kin/nodes/files/docs").iterdir()] == ["adr"]
 
 
 def test_a_new_record_retires_the_one_that_it_supersedes(repo):
