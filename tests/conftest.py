@@ -19,7 +19,7 @@ def home(tmp_path, monkeypatch):
     """No test sees this machine's home folder, git config or editor."""
     for name in list(os.environ):
         if name.startswith(
-            ("KIN_", "XDG_", "GIT_", "GITHUB_", "LINEAR_", "PRE_COMMIT", *_OF_HOSTS, "EDITOR", "VISUAL")
+            ("KIN_", "XDG_", "GIT_", "GH_", "GITHUB_", "LINEAR_", "PRE_COMMIT", *_OF_HOSTS, "EDITOR", "VISUAL")
         ):
             monkeypatch.delenv(name)
     place = Place(tmp_path / "home")

@@ -88,6 +88,7 @@ def gather(
 
 def title_line(graph: Graph, record: Record, level: Level | Literal["brief"]) -> str:
     kind = " ".join(filter(None, (record.type, record.constraint_action()[:10], "CONFLICTED" * record.conflicted)))
+    kind += f", {record.status}: not in force" * (record.type == "decision" and record.status != "active")
     title, warnings = quoting.defused(record.title), bracketed(marks(record, graph))
     if level == "index":
         return f"- [{kind}] {shortened(title, 14)}{warnings}"

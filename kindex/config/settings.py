@@ -54,6 +54,7 @@ DEFAULTS: dict[str, Any] = {
     "capture": {"candidate_ttl_days": 7, "engine": "deterministic"},
     "collab": {"enabled": True, "display": "full", "prompt_cooldown_minutes": 10},
     "code_ingest": {"unity": False, "include_extensions": {}, "exclude": []},
+    "github": {"base_url": ""}, "linear": {"base_url": ""},
     "attention": {
         "enabled": False, "tick_interval": 3, "max_candidates": 6, "min_confidence": 0.65, "display": "minimal",
         "cooldown_seconds": 1800, "max_check_cost": 0.01, "max_conversation_cost": 0.25, "max_context_chars": 1800,

@@ -29,7 +29,8 @@ def in_force(graph: Graph, record: Record) -> list[Record]:
 
 def holds(record: Record) -> bool:
     """Whether it is in force now."""
-    return record.live and record.status != "deprecated" and not phase_of(record)
+    is_proposal = record.type == "decision" and record.status == "open-question"
+    return record.live and record.status != "deprecated" and not is_proposal and not phase_of(record)
 
 
 def phase_of(record: Record) -> Phase:

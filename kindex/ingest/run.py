@@ -17,6 +17,8 @@ class Request(NamedTuple):
     place: str = ""
     repo: str = ""
     team: str = ""
+    # Where a saved page or a video is on the web.
+    url: str = ""
     audience: str = ""
     unity: bool = False
     # These hold for one run, and are not remembered.

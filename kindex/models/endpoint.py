@@ -75,7 +75,7 @@ class Endpoint:
 
     @property
     def is_loopback(self) -> bool:
-        return bool(re.fullmatch(r"localhost|127(\.\d+){3}|::1|0\.0\.0\.0", urlsplit(self._url).hostname or ""))
+        return is_loopback(self._url)
 
     @cached_property
     def key(self) -> str:
@@ -145,9 +145,9 @@ class Endpoint:
         status = response.status_code
         if status == 401:  # Its text often quotes a part of the key.
             return CallFailed(f"{self.host} {'refused the' if self.key else 'wants a'} key.", self._key_hint())
-        cause = f"{self.host} answered {status}: {self._harmless(_complaint(response))}."
+        cause = f"{self.host} answered {status}: {self._harmless(complaint_in(response))}."
         if status in (408, 429) or status >= 500:
-            wait = _retry_after(response.headers.get("retry-after", ""))
+            wait = retry_after(response.headers.get("retry-after", ""))
             hint = f"Try again in {wait:,.0f} seconds." if wait >= 2 else "Try again later."
             # A gateway that gave up waiting says nothing of the model behind it.
             return CallFailed(cause, hint, is_passing=True, may_be_billed=status == 504, wait=wait)
@@ -158,7 +158,11 @@ class Endpoint:
         return " ".join(text.split())[:300].rstrip(".")
 
 
-def _complaint(response: "httpx2.Response") -> str:
+def is_loopback(url: str) -> bool:
+    return bool(re.fullmatch(r"localhost|127(\.\d+){3}|::1|0\.0\.0\.0", urlsplit(url).hostname or ""))
+
+
+def complaint_in(response: "httpx2.Response") -> str:
     with contextlib.suppress(ValueError):
         found = response.json()
         for name in ("error", "detail", "message"):
@@ -168,7 +172,7 @@ def _complaint(response: "httpx2.Response") -> str:
     return response.reason_phrase or "no reason given"
 
 
-def _retry_after(header: str) -> float:
+def retry_after(header: str) -> float:
     """It holds seconds or a date."""
     from email.utils import parsedate_to_datetime
 

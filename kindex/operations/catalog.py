@@ -155,6 +155,7 @@ ENTRIES = (
     Entry("export graph", "export.export_graph", _IN_AND_OUT, None),
     Entry("export code-map", "code_map.export_code_map", _IN_AND_OUT, None),
     Entry("ingest", "ingest.ingest", _IN_AND_OUT, "ingest"),
+    Entry("clip", "clip.clip", _IN_AND_OUT, "clip"),
     Entry("watch", "session_watch.watch", _IN_AND_OUT, None),
     Entry("analytics", "analytics.analytics", _IN_AND_OUT, None),
     Entry("learn", "learn.learn", _CAPTURE, "learn"),

@@ -19,7 +19,7 @@ from vault.editor import NodeEditor
 from vault.errors import KinError
 from vault.markdown import wiki_links
 from vault.names import RANDOM_ID
-from vault.node import Node, texts_in
+from vault.node import Node, mapping_in, texts_in
 from vault.schema import MAX_FILE_BYTES
 from vault.store import Store
 
@@ -152,7 +152,9 @@ def _private_names(graph: Graph, added: str, old_text: str) -> Iterator[tuple[st
     for title, records in titled_in(graph, added, _SECRETLY_TITLED).items():
         if len(telling_words(title)) > 1 and not is_shared_wording(graph, title):
             made_by_kin = (record for record in records if record.path.startswith(record.store.new_nodes_folder))
-            yield from (("its wording", record) for record in made_by_kin)
+            # An ingested node has its source's title, which is as everyday as a vault's.
+            titled_here = (it for it in made_by_kin if "ingested" not in mapping_in(it.header()[3], "state"))
+            yield from (("its wording", record) for record in titled_here)
 
 
 def is_shared_wording(graph: Graph, words: str) -> bool:

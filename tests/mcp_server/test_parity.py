@@ -64,6 +64,7 @@ CALLS = [
     ("candidate_accept", ACCEPT),
     ("candidate_reject", {"candidate_id": BAD, "reviewed_by": "lee", "disposition_code": "no"}),
     ("candidate_erase", {"candidate_id": BAD}),
+    ("clip", {"text": "Indexes speed reads.", "url": "https://example.com/indexes"}),
     ("mode_create", MODE),
     *((tool, {"name": "calm"}) for tool in ("mode_activate", "mode_show", "mode_export")),
     ("mode_import", {"artifact_json": json.dumps(MODE | {"name": "copy", "version": 1})}),
