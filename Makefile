@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 
@@ -47,5 +47,5 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/python
 
 $(VENV)/.dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
-	if command -v npm >/dev/null; then npm install --silent --prefix $(VENV) @modelcontextprotocol/sdk@1; fi
+	if command -v npm >/dev/null; then npm install --silent --prefix $(VENV) @modelcontextprotocol/sdk; fi
 	touch $@ $(VENV)/.installed

@@ -12,12 +12,8 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from compression import zstd
 from pathlib import Path
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 LIMIT_MEGABYTES = 200
 SESSION = "0b9c1d2e-3f40-4a5b-8c6d-7e8f90a1b2c3"

@@ -84,11 +84,11 @@ class Plainly:
     def finish(self) -> None:
         """After every hook is installed."""
 
-    def of(self, hook: str) -> "Plainly":
+    def of(self, hook: str) -> Plainly:
         """Whichever looks after this hook. A manager need not own them all."""
         return self
 
-    def _plainly(self) -> "Plainly":
+    def _plainly(self) -> Plainly:
         return Plainly(self.repository, self.folder, self._program)
 
 

@@ -20,7 +20,7 @@ class WorkPolicy(NamedTuple):
     team: str
 
     @classmethod
-    def of(cls, settings: Mapping[str, Any]) -> "WorkPolicy":
+    def of(cls, settings: Mapping[str, Any]) -> WorkPolicy:
         git, linear = settings["git"], settings["linear"]
 
         def events(thing: str, always: bool) -> frozenset[str]:

@@ -4,7 +4,7 @@ import contextlib
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from git_hooks import driver_setup
 from kindex import notices
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from kindex.state.leases import Holder
     from kindex.state.state import State
 
-D = TypeVar("D", bound=Disposable)
 
 _PER_OPERATION = ("project", "config", "stores", "graph", "state", "user", "agent")
 
@@ -96,7 +95,7 @@ class Workspace:
         for name in _PER_OPERATION:
             vars(self).pop(name, None)
 
-    def opened(self, key: object, make: Callable[[], D]) -> D:
+    def opened[D: Disposable](self, key: object, make: Callable[[], D]) -> D:
         """A database for the rest of the operation, and with a shelf for later ones too."""
         if key not in self._borrowed:
             self._borrowed[key] = (self.shelf and self.shelf.take(key)) or make()
@@ -153,7 +152,7 @@ class Workspace:
         return f"{self.user}@{os.uname().nodename.partition('.')[0]}" + (worktree and f"/{os.path.basename(worktree)}")
 
     @property
-    def holder(self) -> "Holder":
+    def holder(self) -> Holder:
         from kindex.state.leases import Holder
 
         return Holder(self.agent, os.getpid() if self.shelf and not self._given_name() else 0)
@@ -279,7 +278,7 @@ class Workspace:
                 self._is_locked = False
 
     @cached_property
-    def state(self) -> "State":
+    def state(self) -> State:
         from kindex.state.state import State
 
         with contextlib.suppress(OSError):  # In a read-only folder it can still be read.
@@ -334,5 +333,5 @@ def _login() -> str:
 
     try:
         return getpass.getuser()
-    except (KeyError, OSError):
+    except KeyError, OSError:
         return "unknown"

@@ -7,7 +7,7 @@ import threading
 import warnings
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import anyio
 import anyio.to_thread
@@ -25,7 +25,6 @@ from mcp_server import finder, resources, tools
 from mcp_server.projects import session_folder
 from vault.errors import KinError
 
-T = TypeVar("T")
 Context = ServerRequestContext[Any, Any]
 
 _INSTRUCTIONS = (
@@ -78,7 +77,7 @@ class _Session:
     async def forget_roots(self, *_: Any) -> None:
         self.roots = None
 
-    async def _in_the_project(
+    async def _in_the_project[T](
         self,
         context: Context,
         request: types.InputResponseRequestParams,
@@ -107,7 +106,7 @@ class _Session:
         return self.roots
 
 
-def _constant(result: T) -> Callable[..., Any]:
+def _constant[T](result: T) -> Callable[..., Any]:
     async def handler(*_: Any) -> T:
         return result
 

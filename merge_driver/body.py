@@ -121,7 +121,7 @@ def _one_by_one(start: int, old: list[Unit], new: list[Unit], is_ours: bool) -> 
     count = len(old)
     if len(old) != len(new):
         is_followed = len(old) < len(new) and new[len(old)].opens_paragraph
-        count *= is_followed and all(map(_are_alike, old, new))
+        count *= is_followed and all(map(_are_alike, old, new, strict=False))
     edits = [_Edit(at, at + 1, (unit,), is_ours) for at, unit in enumerate(new[:count], start)]
     rest = _Edit(start + count, start + len(old), tuple(new[count:]), is_ours)
     return edits + [rest] * (len(old) != len(new))

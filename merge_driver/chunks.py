@@ -1,9 +1,7 @@
 """A merge's result: runs of agreed text, and clashes between them."""
 
 import re
-from typing import NamedTuple, TypeVar
-
-T = TypeVar("T")
+from typing import NamedTuple
 
 
 class Clash(NamedTuple):
@@ -25,12 +23,12 @@ def each_side(chunks: Chunks) -> tuple[str, str]:
     return "".join(clash.ours for clash in clashes), "".join(clash.theirs for clash in clashes)
 
 
-def are_compatible(base: T, ours: T, theirs: T) -> bool:
+def are_compatible[T](base: T, ours: T, theirs: T) -> bool:
     """At most one side changed it, or both did alike."""
     return ours == theirs or base in (ours, theirs)
 
 
-def newer(base: T, ours: T, theirs: T) -> T:
+def newer[T](base: T, ours: T, theirs: T) -> T:
     """Whichever side changed it. If both did, ours."""
     return theirs if ours == base else ours
 
@@ -43,7 +41,7 @@ def narrowed(ours: str, theirs: str) -> Chunks:
     return [ours] if ours == theirs else ["".join(left[:before]), clash, "".join(left[len(left) - after :])]
 
 
-def common_ends(left: list[T], right: list[T]) -> tuple[int, int]:
+def common_ends[T](left: list[T], right: list[T]) -> tuple[int, int]:
     """How many members two lists share at the start, and then how many at the end."""
     most = min(len(left), len(right))
     before = next((index for index in range(most) if left[index] != right[index]), most)

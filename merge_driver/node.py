@@ -40,7 +40,7 @@ def merge_node(base: str, ours: str, theirs: str, path: str = "node.md", marker_
             headers[1:] = [header.replace(max(our_id, their_id), min(our_id, their_id), 1) for header in headers[1:]]
         header = merge_header(*headers)
         _require_readable(header)
-    except (YamlError, KinError):
+    except YamlError, KinError:
         return _merge_uncut(base, ours, theirs, path, marker_size)
 
     # Where git's own result means the same, it is kept to the byte.

@@ -32,7 +32,7 @@ class Unit(NamedTuple):
     def indent(self) -> int:
         return len(self.space.rpartition("\n")[2])
 
-    def leans_on(self, above: "Unit") -> bool:
+    def leans_on(self, above: Unit) -> bool:
         """Whether this continues, or is nested in, the line that `above` starts."""
         stands_alone = self.opens_paragraph or self.opens_list_item or bool(_OWN_LINE.match(self.text))
         return "\n" not in self.space or not stands_alone or self.indent > above.indent

@@ -66,7 +66,7 @@ def merge_snapshot(base: str, ours: str, theirs: str, path: str, marker_size: in
         old, left, right = (_loaded(text) if text else {} for text in (base, ours, theirs))
         our_view, their_view = _merge("", "", old, left, right, clashes)
         views = [canonical(our_view), canonical(their_view)] if clashes else [canonical(our_view)] * 2
-    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+    except ValueError, TypeError, KeyError, AttributeError, RecursionError:
         return merge_text(base, ours, theirs, marker_size)  # It is not a snapshot as kin writes them.
     text = render(merge_lines("", *views), marker_size)
     return Merge(text.replace("\n", newline_of(ours)), clashes if views[0] != views[1] else [])

@@ -5,7 +5,6 @@ theirs did. Where the two are equal, nothing clashed. None stands for an absent 
 """
 
 from collections.abc import Hashable
-from typing import TypeAlias
 
 from merge_driver.chunks import are_compatible, each_side, newer
 from vault.edges import read_edges, write_edge
@@ -15,8 +14,8 @@ from vault.reader import members
 from vault.schema import EDGE_KEYS, EDGE_TYPES, REPLACED, RESTATED, SET_KEYS
 from vault.validity import time_in
 
-Maybe: TypeAlias = Value | None
-Outcome: TypeAlias = tuple[Maybe, Maybe]
+type Maybe = Value | None
+type Outcome = tuple[Maybe, Maybe]
 
 # Their parts vouch for one another: one side's path with the other's digest would be nobody's claim.
 _WHOLE_KEYS = ("referent", "verified", "invalidated")

@@ -79,7 +79,7 @@ def _names_an_hour(text: str) -> bool:
     return bool(re.search(r":|\dT\d", text))
 
 
-def _read(text: str) -> "tuple[datetime, datetime]":
+def _read(text: str) -> tuple[datetime, datetime]:
     """As typed, and in UTC."""
     from datetime import UTC, datetime
 
@@ -90,7 +90,7 @@ def _read(text: str) -> "tuple[datetime, datetime]":
         except ValueError:
             moment = datetime.fromisoformat(_read_loosely(text))
         in_utc = moment.astimezone(UTC) if moment.tzinfo else moment
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise KinError(f"'{text[:60]}' is not a whole date.", "Write it as YYYY-MM-DD.") from None
     return moment, in_utc
 

@@ -21,13 +21,13 @@ class UsageError(KinError):
     exit_code = 2
 
 
-def nearest(word: str, choices: "list[str] | tuple[str, ...]") -> str:
+def nearest(word: str, choices: list[str] | tuple[str, ...]) -> str:
     """Empty if none is near."""
     import difflib
 
     return next(iter(difflib.get_close_matches(word, choices, n=1)), "")
 
 
-def did_you_mean(word: str, choices: "list[str] | tuple[str, ...]") -> str:
+def did_you_mean(word: str, choices: list[str] | tuple[str, ...]) -> str:
     """A sentence that names the nearest choice, or nothing."""
     return (found := nearest(word, choices)) and f"Did you mean '{found}'?"

@@ -16,7 +16,7 @@ def read_bytes(path: str, limit: int | None = MAX_FILE_BYTES) -> bytes | None:
     try:
         with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW), "rb") as file:
             return file.read(min(os.fstat(file.fileno()).st_size, limit) + 1 if limit else -1)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return None
 
 

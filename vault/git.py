@@ -20,7 +20,7 @@ _MAIN_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master
 MAIN_REFS = [f"refs/{'remotes' if '/' in name else 'heads'}/{name}" for name in _MAIN_BRANCHES]
 
 
-def start_git(folder: str, *arguments: str, index: str = "") -> "Popen[bytes]":
+def start_git(folder: str, *arguments: str, index: str = "") -> Popen[bytes]:
     """All three of its streams are pipes, so it never takes an agent's protocol for its input."""
     from subprocess import PIPE, Popen
 
@@ -36,7 +36,7 @@ def start_git(folder: str, *arguments: str, index: str = "") -> "Popen[bytes]":
 
 def run_git(
     folder: str, *arguments: str, check: bool = True, given: bytes = b"", index: str = ""
-) -> "CompletedProcess[bytes]":
+) -> CompletedProcess[bytes]:
     from subprocess import CompletedProcess
 
     with start_git(folder, *arguments, index=index) as process:

@@ -102,7 +102,7 @@ def is_ignored(rules: Rules, path: str) -> bool:
 
 
 @functools.cache
-def matcher(patterns: str) -> "GitIgnoreSpec":
+def matcher(patterns: str) -> GitIgnoreSpec:
     from pathspec import GitIgnoreSpec
 
     def is_valid(line: str) -> bool:
@@ -129,6 +129,6 @@ def _read(path: str, folder: int | None = None) -> str:
 def _setting(text: str, key: str) -> str:
     try:
         value = json.loads(text or "{}").get(key)
-    except (ValueError, AttributeError):
+    except ValueError, AttributeError:
         return ""
     return value if isinstance(value, str) else ""

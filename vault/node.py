@@ -1,9 +1,9 @@
 """What a node file means, once it has been read."""
 
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
-Value: TypeAlias = str | list["Value"] | dict[str, "Value"]
-Header: TypeAlias = dict[str, Value]
+type Value = str | list[Value] | dict[str, Value]
+type Header = dict[str, Value]
 
 
 class Plain(str):

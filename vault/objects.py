@@ -36,7 +36,7 @@ def open_objects(repository: Repository, *, briefly: bool = False) -> Objects:
 
 
 class LibraryObjects:
-    def __init__(self, library: "pygit2.Repository", program: "GitObjects") -> None:
+    def __init__(self, library: pygit2.Repository, program: GitObjects) -> None:
         self.library = library
         # For what a partial clone lacks, which only git can fetch.
         self.program = program
@@ -55,7 +55,7 @@ class LibraryObjects:
                     pending += [(os.path.join(path, os.fsdecode(inner.raw_name or b"")), inner) for inner in entry]
                 elif (entry.filemode or 0) >> 12 == _REGULAR_FILE:
                     found[path] = str(entry.id)
-        except (KeyError, pygit2.GitError):
+        except KeyError, pygit2.GitError:
             return self.program.files(commit, paths)
         return found
 

@@ -40,7 +40,7 @@ class Pack:
         self._holds_last_copies |= reason == "deleted"
         return f"{self._path}/{name}"
 
-    def __enter__(self) -> "Pack":
+    def __enter__(self) -> Pack:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -58,12 +58,12 @@ def read_copy(copy: str) -> bytes | None:
 
     try:
         return _opened(pack).read(name) if os.path.exists(pack) else None
-    except (BadZipFile, KeyError):
+    except BadZipFile, KeyError:
         return None
 
 
 @functools.lru_cache(4)
-def _opened(pack: str) -> "ZipFile":
+def _opened(pack: str) -> ZipFile:
     from zipfile import ZipFile
 
     return ZipFile(pack)

@@ -58,7 +58,7 @@ def scan(store: Store, known: Mapping[str, Listing]) -> Iterator[Folder]:
         path, rules = pending.pop()
         try:
             descriptor = os.open(store.file(path).rstrip("/"), os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             continue
         except OSError as error:
             yield Folder(path, Listing(None, b"", b"", b""), [], 0, error.strerror or "cannot be read")

@@ -25,7 +25,7 @@ class Store(NamedTuple):
     commit: str = ""
 
     @classmethod
-    def of_project(cls, top: str, way: str, *, read_only: bool = False) -> "Store":
+    def of_project(cls, top: str, way: str, *, read_only: bool = False) -> Store:
         """`way` leads from the repository's top to the folder that has the `.kin`, with a closing slash."""
         return cls("repository", os.path.join(top, way, NODES_FOLDER), f"{way}{NODES_FOLDER}/", read_only)
 

@@ -16,7 +16,7 @@ class Interval(NamedTuple):
     end: str
 
     @classmethod
-    def of(cls, fields: Header) -> "Interval":
+    def of(cls, fields: Header) -> Interval:
         """An invalidation without a readable time holds from the beginning."""
         invalidated = fields.get("invalidated", "")
         is_open = not invalidated or str(invalidated).lower() in ("false", "no")

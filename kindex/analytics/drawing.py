@@ -31,7 +31,7 @@ class Drawing(NamedTuple):
     connections: list[Connection]
     centre: int | None
 
-    def of(self, nodes: Sequence[int]) -> "Drawing":
+    def of(self, nodes: Sequence[int]) -> Drawing:
         figures = {node: self.figures[node] for node in sorted(nodes)}
         connections = [link for link in self.connections if link.source in figures and link.target in figures]
         return Drawing(figures, connections, self.centre)
@@ -131,7 +131,7 @@ def _graphml(drawing: Drawing) -> list[str]:
         *(f'  <key id="{key}" for="{owner}" attr.name="{key}" attr.type="{kind}"/>' for key, owner, kind in keys),
         '  <graph id="kindex" edgedefault="directed">',
         *(
-            f'    <node id="{names[node]}">{"".join(map(data, fields, figure[1:]))}</node>'
+            f'    <node id="{names[node]}">{"".join(map(data, fields, figure[1:], strict=False))}</node>'
             for node, figure in drawing.figures.items()
         ),
         *(

@@ -53,7 +53,7 @@ def knowledge_of(selection: Selection) -> Selection:
 
 def gather(
     workspace: Workspace, topic: str, depth: int, selection: Selection, keywords_only: bool
-) -> tuple[list[list[Item]], "Verdict | None"]:
+) -> tuple[list[list[Item]], Verdict | None]:
     """The items of each section, the most important first, and the verdict."""
     graph = workspace.graph
     constraints = rules_in_force(workspace, selection, "constraint")

@@ -110,7 +110,7 @@ def terms_of(text: str) -> str:
     return _analyse(text.encode()).decode()
 
 
-def analyse_body(body: bytes) -> tuple[str, "array[int]"]:
+def analyse_body(body: bytes) -> tuple[str, array[int]]:
     """A body's terms, and where its segments end: pairs of a byte offset and a count of terms.
 
     A segment is a sentence or a few, and two in a row make a passage. FTS5 reports matches by

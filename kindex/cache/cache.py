@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 class Record(NamedTuple):
     """What lists and rankings need of a node, without its body."""
 
-    cache: "Cache"
+    cache: Cache
     number: int
     path: str
     id: str
@@ -122,13 +122,13 @@ class Cache(Disposable):
         self.memo: dict[object, Any] = {}
         self._positions: dict[int, list[list[list[int]]]] = {}
 
-    def refresh(self, progress: "Progress") -> None:
+    def refresh(self, progress: Progress) -> None:
         """Match the files as they are now, then hold that view until the next refresh."""
         self.memo = {}
         self._recent = self._recent if self._watch else {}
         self.write(lambda: self._refresh(progress))
 
-    def _refresh(self, progress: "Progress") -> None:
+    def _refresh(self, progress: Progress) -> None:
         self.unmerged = unmerged_paths(self.store, self.file)
         self.release()
         self.rows("BEGIN")
@@ -155,7 +155,7 @@ class Cache(Disposable):
             self._watch.close()
         self._watch = None
 
-    def _match_files(self, progress: "Progress") -> None:
+    def _match_files(self, progress: Progress) -> None:
         database = self.database
         version = database.pragma("data_version")
         changed, gone, scanned_at = self._scan()

@@ -3,17 +3,13 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 _BATCHES_WORTH_PROCESSES = 10
 # More would only wait for the one process that writes to SQLite.
 _MOST_WORKERS = 3
 
 
-def map_in_order(function: Callable[[T], R], items: Sequence[T], size: int = 100) -> Iterator[R]:
+def map_in_order[T, R](function: Callable[[T], R], items: Sequence[T], size: int = 100) -> Iterator[R]:
     workers = min(os.cpu_count() or 1, _MOST_WORKERS)
     if len(items) < _BATCHES_WORTH_PROCESSES * size or workers < 2:
         return map(function, items)
@@ -26,7 +22,7 @@ def map_in_order(function: Callable[[T], R], items: Sequence[T], size: int = 100
         return map(function, items)
     try:
         pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _end_with_parent)
-    except (OSError, NotImplementedError):
+    except OSError, NotImplementedError:
         return map(function, items)  # A sandbox may have no semaphores.
     batches = (items[start : start + size] for start in range(0, len(items), size))
     # Only a few batches are out at a time, so memory does not grow with the vault.
@@ -42,7 +38,7 @@ def map_in_order(function: Callable[[T], R], items: Sequence[T], size: int = 100
     return results()
 
 
-def _map(function: Callable[[T], R], batch: Sequence[T]) -> list[R]:
+def _map[T, R](function: Callable[[T], R], batch: Sequence[T]) -> list[R]:
     return [function(item) for item in batch]
 
 

@@ -31,6 +31,6 @@ def unmerged_paths(store: Store, cache_file: str | None) -> list[str]:
     try:
         stamp = index_stamp(repository)
         paths: list[str] = remembered(f"{cache_file}.unmerged", stamp, ask) if stamp and cache_file else ask()
-    except (OSError, KinError):
+    except OSError, KinError:
         return []  # There is no index yet, or no git to have begun a merge.
     return paths

@@ -66,6 +66,6 @@ def by_model(workspace: Workspace, classifier: Classifier, notes: Sequence[Note]
                 reason = one_line(str(verdict.get("reason") or "").encode(errors="replace").decode(), 120)
                 if node_type or tags:
                     proposals[at] = Proposal(node_type, tags, confidence, f"{reply.model}: {reason}".rstrip(": "))
-    except (ValueError, TypeError, KeyError, OverflowError):
+    except ValueError, TypeError, KeyError, OverflowError:
         raise CallFailed(f"{reply.model} did not answer with the list that was asked for.") from None
     return [proposals.get(at) for at in range(len(notes))]

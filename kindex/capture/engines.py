@@ -24,7 +24,7 @@ BUILT_IN = {
 _SHORTEST_QUOTE = 12
 
 
-def added_engines() -> dict[str, "EntryPoint"]:
+def added_engines() -> dict[str, EntryPoint]:
     from importlib.metadata import entry_points
 
     return {point.name: point for point in entry_points(group="kindex.engines") if point.name not in BUILT_IN}

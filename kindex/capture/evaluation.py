@@ -28,7 +28,7 @@ class Score(NamedTuple):
     # The share of the nodes whose title one of them matches.
     recall: float
 
-    def fault(self, baseline: "Score | None") -> str:
+    def fault(self, baseline: Score | None) -> str:
         """Why it fails the gate. Else empty."""
         if self.grounding < GROUNDING_FLOOR:
             return f"its grounding is under {GROUNDING_FLOOR}"

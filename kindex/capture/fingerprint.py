@@ -64,7 +64,7 @@ class Fingerprint(NamedTuple):
     pivot: int
 
     @classmethod
-    def of(cls, text: str) -> "Fingerprint":
+    def of(cls, text: str) -> Fingerprint:
         text = re.sub(r"(?i)(?<=\d),(?=\d{3})|\b(?:won|shan)(?=['’]t)", "", text)
         text = re.sub(r"(?i), not |\bin place of ", " instead of ", re.sub(r"(?i)\bno one\b", "nobody", text))
         text = re.sub(rf"(?ai)\b(?:{'|'.join(_NUMBERS)})\b", lambda found: _NUMBERS[found[0].casefold()], text)
@@ -88,7 +88,7 @@ class Fingerprint(NamedTuple):
             frozenset(map(_hash, stems)), frozenset(map(_hash, names)), _hash(" ".join(numbers + sorted(pivots)))
         )
 
-    def repeats(self, earlier: "Fingerprint") -> bool:
+    def repeats(self, earlier: Fingerprint) -> bool:
         """In doubt it does not: a needless candidate costs a key press, and a swallowed one is lost unseen."""
         if self.pivot != earlier.pivot:
             return False
@@ -99,7 +99,7 @@ class Fingerprint(NamedTuple):
             return False
         return len(new) <= min(shared / 5, 4) and len(gone) <= shared / 3
 
-    def disputes(self, earlier: "Fingerprint") -> bool:
+    def disputes(self, earlier: Fingerprint) -> bool:
         """Much the same words, with another number or name, or the other way round."""
         shared = len(self.words & earlier.words)
         is_close = shared >= 2 and 2 * shared >= 0.75 * (len(self.words) + len(earlier.words))

@@ -58,7 +58,7 @@ def _asked(workspace: Workspace, part: str) -> list[Proposal]:
         # JSON can hold half of a surrogate pair, and no file can.
         json.dumps(listed, ensure_ascii=False).encode()
         return [_proposal(it) for it in listed]
-    except (ValueError, AttributeError, RecursionError):
+    except ValueError, AttributeError, RecursionError:
         hint = "It ran out of tokens: raise 'llm.max_output_tokens'." * reply.is_cut_short
         raise CallFailed(f"{reply.model} did not answer with the list that was asked for.", hint) from None
 

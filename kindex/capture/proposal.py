@@ -28,7 +28,7 @@ class Proposal(NamedTuple):
     # Links to existing nodes, each with `from_title`, `to_title`, `type` and `why`. One end is the proposal itself.
     connections: Sequence[Mapping[str, str]] = ()
 
-    def linked_to(self, node_ids: Sequence[str], edge_type: str) -> "Proposal":
+    def linked_to(self, node_ids: Sequence[str], edge_type: str) -> Proposal:
         links = [{"from_title": self.title, "to_title": it, "type": edge_type, "why": ""} for it in node_ids]
         return self._replace(connections=[*self.connections, *links])
 

@@ -1,7 +1,7 @@
 """The Typer application, built from the declarations: help, mistakes and shell completion."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
 import typer
@@ -18,15 +18,17 @@ _NODE_PARAMETERS = ("node_id", "node_a", "node_b")
 def parse(argv: list[str]) -> Invocation | int:
     """The invocation or, if Typer has dealt with the line itself, the exit status."""
     found: list[tuple[Entry, dict[str, Any]]] = []
+    # Declaring every command loads every operation, which only the list of them needs.
+    entries = [entry for entry in ENTRIES if entry.command.split()[:1] == argv[:1]] or ENTRIES
     try:
-        _application(lambda entry, raw: found.append((entry, raw)))(argv, prog_name="kin")
+        _application(entries, lambda entry, raw: found.append((entry, raw)))(argv, prog_name="kin")
     except SystemExit as stop:
         if not found:
             return int(stop.code or 0)
     return invocation(*found[0])
 
 
-def _application(accept: Callable[[Entry, dict[str, Any]], None]) -> typer.Typer:
+def _application(entries: Sequence[Entry], accept: Callable[[Entry, dict[str, Any]], None]) -> typer.Typer:
     settings = {"help_option_names": ["--help", "-h"]}
     app = typer.Typer(
         no_args_is_help=True, context_settings=settings, rich_markup_mode="markdown", pretty_exceptions_enable=False
@@ -44,7 +46,7 @@ def _application(accept: Callable[[Entry, dict[str, Any]], None]) -> typer.Typer
         """Kindex: what your team and its agents know, as Markdown files in git."""
 
     groups: dict[str, typer.Typer] = {}
-    for entry in ENTRIES:
+    for entry in entries:
         group, _, name = entry.command.rpartition(" ")
         if group and group not in groups:
             groups[group] = typer.Typer(help=GROUPS[group][0])
@@ -109,7 +111,7 @@ def _complete_node(incomplete: str) -> list[tuple[str, str]]:
         with workspace.session():
             graph = workspace.graph
             records = graph.with_id_prefix(incomplete.lower()) if incomplete else graph.select(Selection(), 30)
-    except (KinError, OSError):
+    except KinError, OSError:
         return []
     # A title is a cloned repository's text, and some shells evaluate what they are offered.
     plain = [(record.id, "".join(c if c.isalnum() else " " for c in record.title)) for record in records]

@@ -31,7 +31,7 @@ def _beside_a_copy(source: bytes, name: str) -> Iterator[Callable[..., list[str]
         def lines_of(*command: str) -> list[str]:
             try:
                 done = subprocess.run(command, cwd=folder, input=b"", capture_output=True, timeout=_SECONDS, check=True)
-            except (subprocess.SubprocessError, OSError):
+            except subprocess.SubprocessError, OSError:
                 return []  # Only Universal Ctags knows these flags, for one.
             return done.stdout.decode(errors="replace").split("\n")
 

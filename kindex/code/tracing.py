@@ -41,7 +41,7 @@ class Place(NamedTuple):
         return f"{self.path}::{self.symbol}" if self.symbol else self.path
 
     @classmethod
-    def of(cls, text: str) -> "Place":
+    def of(cls, text: str) -> Place:
         return cls(*text.split("::", 1))
 
 

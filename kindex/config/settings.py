@@ -151,6 +151,6 @@ def typed(key: str, value: Value) -> Any:
         if isinstance(default, bool):
             return _BOOLEANS[value.lower()]
         return value.lower() if choices else type(default)(value)
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         kind = {bool: "true or false", int: "a whole number", float: "a number"}[type(default)]
         raise KinError(f"'{key}' must be {kind}, not '{value}'.") from None

@@ -29,7 +29,7 @@ class Trust:
             self.stores: set[str] = set(own.get("stores", []))
             # Profiles and stores.
             self.refused: set[str] = set(own.get("refused", []))
-        except (ValueError, TypeError, AttributeError):
+        except ValueError, TypeError, AttributeError:
             raise KinError(
                 f"{self._file} cannot be read.", "Delete it, and run `kin trust` again where needed."
             ) from None

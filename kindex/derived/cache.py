@@ -45,7 +45,7 @@ class DerivedCache(Cache):
                 backup.step()
             self.close()  # Opening it again checks its version.
 
-    def _refresh(self, progress: "Progress") -> None:
+    def _refresh(self, progress: Progress) -> None:
         self.release()
         self.rows("BEGIN")
         if self._is_behind() and not self.is_dry_run:
@@ -59,7 +59,7 @@ class DerivedCache(Cache):
         """Compare with the source, and note what differs."""
         raise NotImplementedError
 
-    def _catch_up(self, progress: "Progress") -> None:
+    def _catch_up(self, progress: Progress) -> None:
         raise NotImplementedError
 
 

@@ -39,7 +39,7 @@ class CodeCache(DerivedCache):
                 found = os.lstat(file := f"{self.store.root}/{path}")
                 has_meta = self.wanted.unity and os.path.lexists(f"{file}.meta")
                 meta_stamp = stamp_of(os.lstat(f"{file}.meta"), now) if has_meta else 0
-            except (FileNotFoundError, NotADirectoryError):
+            except FileNotFoundError, NotADirectoryError:
                 continue  # Git lists it until its deletion is staged.
             except PermissionError:
                 self.skipped.append((path, "Its folder cannot be read."))
@@ -61,7 +61,7 @@ class CodeCache(DerivedCache):
             )
         return bool(self.changed or self.gone)
 
-    def _catch_up(self, progress: "Progress") -> None:
+    def _catch_up(self, progress: Progress) -> None:
         from kindex.derived.code_update import update
 
         update(self, progress)

@@ -42,7 +42,7 @@ class CommitCache(DerivedCache):
         """A shallow clone may have been deepened under the same head."""
         self.write(lambda: self.rows("DELETE FROM folders"))
 
-    def _catch_up(self, progress: "Progress") -> None:
+    def _catch_up(self, progress: Progress) -> None:
         from kindex.cache import rows
 
         for number in self._gone:

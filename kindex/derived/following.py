@@ -48,14 +48,14 @@ def followed(workspace: Workspace) -> dict[tuple[str, str], list[dict[str, Any]]
     return dict(sorted(found.items(), key=lambda it: it[0][1] != workspace.project.top))
 
 
-def cache_with(workspace: Workspace, source: str, request: dict[str, Any]) -> "DerivedCache":
+def cache_with(workspace: Workspace, source: str, request: dict[str, Any]) -> DerivedCache:
     """As it would be with this request too."""
     root, way = _here(workspace, request["place"])
     others = [it for it in followed(workspace).get((source, root), []) if it["way"] != way]
     return _cache(workspace, source, root, [*others, request | {"way": way}])
 
 
-def _cache(workspace: Workspace, source: str, root: str, requests: list[dict[str, Any]]) -> "DerivedCache":
+def _cache(workspace: Workspace, source: str, root: str, requests: list[dict[str, Any]]) -> DerivedCache:
     cache: DerivedCache
     folder, config = workspace.cache_folder(), workspace.config
     if source == "commits":

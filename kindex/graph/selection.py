@@ -39,10 +39,10 @@ class Selection(NamedTuple):
     def covers(self, store: Store) -> bool:
         return self.scope == "auto" or store.shared == (self.scope == "project")
 
-    def where(self, condition: str, *bindings: Any) -> "Selection":
+    def where(self, condition: str, *bindings: Any) -> Selection:
         return self._replace(clauses=[*self.clauses, (condition, bindings)])
 
-    def without_transcripts(self) -> "Selection":
+    def without_transcripts(self) -> Selection:
         return self.where(f"NOT {IS_TRANSCRIPT}")
 
     def condition(self, store: Store) -> tuple[str, list[Any]]:

@@ -29,7 +29,7 @@ CREATE TABLE blames(head TEXT, question TEXT, names TEXT);
 """
 
 
-def log_of(workspace: Workspace, store: Store) -> "CommitLog | None":
+def log_of(workspace: Workspace, store: Store) -> CommitLog | None:
     """None for a store that is not in git."""
     if not (repository := store.repository()):
         return None

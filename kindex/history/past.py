@@ -81,7 +81,7 @@ def look_back(workspace: Workspace, at: str) -> None:
 class PastCache(TreeCache):
     """A commit's, in which each node has the time of its last change before then."""
 
-    def _move(self, progress: "Progress") -> None:
+    def _move(self, progress: Progress) -> None:
         super()._move(progress)
         then = commits.commit_time(self.log.repository, self.tree)
         changes = self.log.changes("committed <= ? ORDER BY number", then)

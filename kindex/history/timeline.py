@@ -24,7 +24,7 @@ class Subject(NamedTuple):
     record: Record | None = None
 
     @classmethod
-    def of(cls, record: Record) -> "Subject":
+    def of(cls, record: Record) -> Subject:
         return cls(record.id, record.type, record.title, record.store, record.path, record)
 
 

@@ -18,7 +18,7 @@ class TreeCache(Cache):
         self.log = log
         self.tree = tree
 
-    def _refresh(self, progress: "Progress") -> None:
+    def _refresh(self, progress: Progress) -> None:
         self.release()
         self.rows("BEGIN")
         # Another process may move it to its own tree between our writing and our reading.
@@ -30,7 +30,7 @@ class TreeCache(Cache):
     def _held(self) -> str:
         return next((str(tree) for (tree,) in self.rows("SELECT path FROM folders")), "")
 
-    def _move(self, progress: "Progress") -> None:
+    def _move(self, progress: Progress) -> None:
         changed = self.log.node_differences(self._held(), self.tree)
         if changed is None:
             wanted, known = self.log.node_files(self.tree), dict(self.rows("SELECT path, content_hash FROM nodes"))

@@ -32,7 +32,7 @@ def with_a_prompt(conversation: Conversation) -> list[Entry]:
     return entries
 
 
-def _collabs(conversation: Conversation) -> list["Collab"]:
+def _collabs(conversation: Conversation) -> list[Collab]:
     workspace = conversation.workspace
     # Most repositories have none, and this runs at every prompt.
     query = "SELECT 1 FROM conversations WHERE repository = ? AND NOT ended LIMIT 1"
@@ -43,14 +43,14 @@ def _collabs(conversation: Conversation) -> list["Collab"]:
     return collabs(workspace)
 
 
-def _headline(collab: "Collab") -> Entry:
+def _headline(collab: Collab) -> Entry:
     notes = [f"{len(collab.unread):,} unread, which coord_read gives" if collab.unread else "nothing unread"]
     notes += [f"{len(collab.standing)} standing"] * bool(collab.standing)
     return Entry(f"- {plain(collab.name, 30)}{collab.focus and f' ({plain(collab.focus, 30)})'}: {', '.join(notes)}")
 
 
-def _messages(collab: "Collab") -> Iterator[Entry]:
-    def entry(kind: str, message: "Message", tokens: int) -> Entry:
+def _messages(collab: Collab) -> Iterator[Entry]:
+    def entry(kind: str, message: Message, tokens: int) -> Entry:
         whose = f"{kind}, from {plain(message.sender, 20)}" + " to you" * bool(message.target)
         return Entry(f"  {whose}: {plain(message.text, tokens)}", subjects=[f"{kind} {collab.id} {message.id}"])
 
@@ -58,6 +58,6 @@ def _messages(collab: "Collab") -> Iterator[Entry]:
     yield from (entry("unread", message, 70) for message in collab.unread[-_LATEST_UNREAD:])
 
 
-def _locks(collab: "Collab") -> Iterator[Entry]:
+def _locks(collab: Collab) -> Iterator[Entry]:
     for node_id, title, lock in collab.locked:
         yield Entry(f"  locked by {plain(lock.agent if lock else '', 20)}: {plain(title, 30)} ({node_id})")

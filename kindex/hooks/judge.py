@@ -44,6 +44,6 @@ def judged(conversation: Conversation, text: str, records: Sequence[Record]) -> 
     try:
         verdicts = json.loads(reply.text[reply.text.index("[") : reply.text.rindex("]") + 1])
         chosen = {int(it["note"]): (float(it["confidence"]), str(it.get("reason", ""))) for it in verdicts}
-    except (ValueError, TypeError, KeyError, OverflowError):
+    except ValueError, TypeError, KeyError, OverflowError:
         raise CallFailed(f"{reply.model} did not answer with the list that was asked for.") from None
     return ((record, *chosen[number]) for number, record in enumerate(records, 1) if number in chosen)

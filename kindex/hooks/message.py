@@ -25,7 +25,7 @@ class Entry(NamedTuple):
     # What the conversation remembers it by.
     subjects: Sequence[str] = ()
 
-    def with_its_text(self) -> "Entry":
+    def with_its_text(self) -> Entry:
         """For a node that cannot be read later, or whose text matters as much as its title."""
         detail = self.item and detail_of(self.item, _DETAIL_TOKENS)
         return Entry(self.line + (f"\n  {detail}" if detail else ""), None, self.subjects)

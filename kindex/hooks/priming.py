@@ -35,7 +35,7 @@ _USED_LATELY = 30 * 86_400
 
 class Briefing(NamedTuple):
     message: Message
-    grounding: "Verdict | None"
+    grounding: Verdict | None
 
 
 def brief(conversation: Conversation, topic: str, tokens: int, *, for_an_agent: bool) -> Briefing:

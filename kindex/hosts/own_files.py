@@ -74,7 +74,7 @@ class Plugin(_OwnFiles):
         try:
             hooks = json.loads(listed[1]) if listed else {}
             return {event: [str(word) for word in hook["command"]] for event, hook in hooks.items()}
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             return {}
 
     def outdated(self) -> list[Draft]:

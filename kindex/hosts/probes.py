@@ -24,7 +24,7 @@ class Process(NamedTuple):
 
 
 def server_fault(process: Process) -> str:
-    def converse(child: "subprocess.Popen[bytes]", _: IO[bytes]) -> str:
+    def converse(child: subprocess.Popen[bytes], _: IO[bytes]) -> str:
         for number, (method, parameters) in enumerate([("initialize", _HELLO), ("tools/list", {})]):
             _send(child, {"jsonrpc": "2.0", "id": number, "method": method, "params": parameters})
             reply: dict[str, Any] | None = {}
@@ -42,7 +42,7 @@ def server_fault(process: Process) -> str:
 
 
 def hook_fault(process: Process, payload: Mapping[str, Any]) -> str:
-    def converse(child: "subprocess.Popen[bytes]", errors: IO[bytes]) -> str:
+    def converse(child: subprocess.Popen[bytes], errors: IO[bytes]) -> str:
         output = child.communicate(json.dumps(payload).encode())[0]
         errors.seek(0)
         if child.returncode:
@@ -54,7 +54,7 @@ def hook_fault(process: Process, payload: Mapping[str, Any]) -> str:
     return _fault(process, converse)
 
 
-def _fault(process: Process, converse: Callable[["subprocess.Popen[bytes]", IO[bytes]], str]) -> str:
+def _fault(process: Process, converse: Callable[[subprocess.Popen[bytes], IO[bytes]], str]) -> str:
     with tempfile.TemporaryFile() as errors:
         try:
             child = subprocess.Popen(
@@ -84,7 +84,7 @@ def _fault(process: Process, converse: Callable[["subprocess.Popen[bytes]", IO[b
         return fault and fault + (cause and f" ({cause.strip('│ ')[:200]})")
 
 
-def _send(child: "subprocess.Popen[bytes]", message: Mapping[str, Any]) -> None:
+def _send(child: subprocess.Popen[bytes], message: Mapping[str, Any]) -> None:
     with contextlib.suppress(BrokenPipeError):
         if child.stdin:
             child.stdin.write(json.dumps(message).encode() + b"\n")

@@ -80,7 +80,7 @@ class Collection:
         marks = ((it, Mark.of(it.header()[3])) for it in own if not it.store.read_only)
         return {mark.item: _Held(it, mark) for it, mark in marks if mark.ingested == self.name}
 
-    def __enter__(self) -> "Collection":
+    def __enter__(self) -> Collection:
         return self
 
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:

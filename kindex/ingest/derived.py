@@ -29,7 +29,7 @@ def code(run: Run) -> None:
 def commits(run: Run) -> None:
     if not find_repository(run.request.place or run.workspace.project.top):
         raise NotHere("This folder is in no git repository.", "Run it in one, or name one with --repo-path.")
-    run.to_repeat = run.to_repeat._replace(since=run.request.since, limit=run.request.limit)
+    run.repeat_with.update(since=run.request.since, limit=run.request.limit)
     cache = _opened(run)
     assert isinstance(cache, CommitCache)
     cache.forget_its_view()
@@ -43,7 +43,7 @@ def _opened(run: Run) -> DerivedCache:
         raise KinError(f"{run.request.place} is no folder.", "Name the folder that holds the code.")
     if run.request.audience:
         raise KinError("Code and commits are only in your cache, and have no audience.", "Leave out --audience.")
-    run.to_repeat = run.to_repeat._replace(place=following.lasting_place(run.workspace, run.request.place))
+    run.repeat_with["place"] = following.lasting_place(run.workspace, run.request.place)
     cache = following.cache_with(run.workspace, run.source, run.to_repeat._asdict())
     cache.is_dry_run = run.request.dry_run
     if run.request.force and not run.request.dry_run:

@@ -31,7 +31,7 @@ class Mark(NamedTuple):
     digest: str
 
     @classmethod
-    def of(cls, fields: Header) -> "Mark":
+    def of(cls, fields: Header) -> Mark:
         state = mapping_in(fields, "state")
         return cls(*(str(state.get(key, "")) for key in cls._fields))
 

@@ -47,7 +47,7 @@ def ingest(run: Run) -> None:
         _Issues(run, api, collection, repository.name).ingest()
 
 
-def _pause_for(response: "httpx2.Response") -> float | None:
+def _pause_for(response: httpx2.Response) -> float | None:
     if response.status_code not in (403, 429):
         return None
     if response.headers.get("x-ratelimit-remaining") == "0":

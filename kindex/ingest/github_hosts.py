@@ -91,6 +91,6 @@ def token_for(host: str, hosts: dict[str, str]) -> str:
     try:
         command = ["gh", "auth", "token", "--hostname", host]
         done = subprocess.run(command, input=b"", capture_output=True, env=environment, timeout=_SECONDS_FOR_GH)
-    except (OSError, subprocess.TimeoutExpired):
+    except OSError, subprocess.TimeoutExpired:
         return ""
     return "" if done.returncode else done.stdout.decode(errors="replace").strip()

@@ -64,13 +64,13 @@ def ingest(run: Run) -> None:
             _Issues(run, api, collection, team).ingest()
 
 
-def _codes(response: "httpx2.Response") -> set[str]:
+def _codes(response: httpx2.Response) -> set[str]:
     with contextlib.suppress(ValueError, LookupError, TypeError):
         return {error["extensions"]["code"] for error in response.json()["errors"]}
     return set()
 
 
-def _pause_for(response: "httpx2.Response") -> float | None:
+def _pause_for(response: httpx2.Response) -> float | None:
     if response.status_code != 429 and "RATELIMITED" not in _codes(response):
         return None
     limits = (f"x-ratelimit-{name}" for name in ("requests", "endpoint-requests", "complexity"))

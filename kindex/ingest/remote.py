@@ -49,7 +49,7 @@ def exchange(
         raise KinError(f"{host} did not answer within {SECONDS:g} seconds.", "Try again later.") from None
     except (httpx2.ConnectError, httpx2.ProxyError) as error:
         raise KinError(f"{host} cannot be reached: {error}.", "Check the address and the network.") from None
-    except (httpx2.InvalidURL, UnicodeError):
+    except httpx2.InvalidURL, UnicodeError:
         raise KinError(f"The address at {host} is malformed.", "Check it.") from None
     except httpx2.HTTPError:
         raise Unreachable(f"The connection to {host} broke.", "Try again.") from None
@@ -139,7 +139,7 @@ class Api:
         """Take replies apart inside this."""
         try:
             yield
-        except (LookupError, TypeError, ValueError, AttributeError, RecursionError):
+        except LookupError, TypeError, ValueError, AttributeError, RecursionError:
             raise KinError(f"{self.host} sent a reply that kin cannot read.", "Check 'base_url'.") from None
 
 

@@ -2,12 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, TypedDict, TypeVar
+from typing import Any, NamedTuple, TypedDict
 
 from kindex.workspace import Workspace
 from vault.errors import KinError
-
-T = TypeVar("T")
 
 
 class Request(NamedTuple):
@@ -42,18 +40,23 @@ class Run:
         self.workspace = workspace
         self.source = source
         self.request = request
-        # What `kin ingest all` will ask for.
-        self.to_repeat = request._replace(since="", limit=0, force=False, dry_run=False)
+        # Where `to_repeat` is to differ from the usual.
+        self.repeat_with: dict[str, Any] = {}
         # By outcome: added, updated, renamed, removed or unchanged.
         self.counts: Counter[str] = Counter()
         self.skipped: list[Skipped] = []
         # Where the nodes went.
         self.folders: list[str] = []
 
+    @property
+    def to_repeat(self) -> Request:
+        """What `kin ingest all` will ask for. It is stored, so an adapter takes credentials out of `request`."""
+        return self.request._replace(since="", limit=0, force=False, dry_run=False)._replace(**self.repeat_with)
+
     def skip(self, what: str, why: str) -> None:
         self.skipped.append({"what": what, "why": why})
 
-    def progress(self, items: Sequence[T]) -> Iterable[T]:
+    def progress[T](self, items: Sequence[T]) -> Iterable[T]:
         return self.workspace.progress(items, f"Ingesting {self.source}")
 
     @property

@@ -72,7 +72,7 @@ class Tree:
                 entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
                 if any(entry.name in (".gitignore", ignore.IGNORE_FILE) for entry in entries):
                     rules += self._rules_in(folder)
-            except (FileNotFoundError, NotADirectoryError):
+            except FileNotFoundError, NotADirectoryError:
                 continue
             except OSError as error:
                 self.unseen.add(folder)

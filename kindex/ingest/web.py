@@ -52,7 +52,7 @@ def _fetch(run: Run) -> None:
     run.request = run.request._replace(place="" if addresses.has_credentials(typed) else address)
     with Collection(run, "") as collection, client_for(typed) as client:
 
-        def ask(next_address: str) -> "httpx2.Response":
+        def ask(next_address: str) -> httpx2.Response:
             if is_loopback(addresses.checked(next_address)) and not is_loopback(typed):
                 raise KinError(f"{address} redirects to this machine.", "If you mean that page, give its address.")
             return exchange(client, next_address, {"Accept": ", ".join(_HTML + _TEXT)}, most=MOST_BYTES)
@@ -75,7 +75,7 @@ def _identity(document: Document) -> Header:
     return {"title": document.title, "source": document.fields["source"]}
 
 
-def _page_in(response: "httpx2.Response", address: str) -> Page:
+def _page_in(response: httpx2.Response, address: str) -> Page:
     kind = response.headers.get("content-type", "text/html").partition(";")[0].strip().lower()
     if kind in _HTML:
         return read_page(response.content, address, response.charset_encoding)

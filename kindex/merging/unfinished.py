@@ -82,7 +82,7 @@ class Unfinished:
             self.work_text(path)
             for blob in stages.values():
                 self.text(blob)
-        except (UnicodeDecodeError, OSError, KinError):
+        except UnicodeDecodeError, OSError, KinError:
             return False
         return True
 

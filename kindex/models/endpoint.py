@@ -94,14 +94,14 @@ class Endpoint:
             return f"Put a valid one in the environment variable {' or '.join(self._variables)}."
         return f"Set '{self.section}.api_key_env' to the name of the environment variable that holds the key."
 
-    def http_client(self, seconds: float) -> "httpx2.Client":
+    def http_client(self, seconds: float) -> httpx2.Client:
         """It follows no redirect, and takes nothing that is meant for this machine through a proxy."""
         import httpx2
 
         timeout = httpx2.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS))
         return httpx2.Client(timeout=timeout, trust_env=not self.is_loopback)
 
-    def exchange(self, url: str, body: object, seconds: float) -> "httpx2.Response":
+    def exchange(self, url: str, body: object, seconds: float) -> httpx2.Response:
         import httpx2
 
         header = {"x-goog-api-key": self.key} if self.provider == "gemini" else {"Authorization": f"Bearer {self.key}"}
@@ -123,7 +123,7 @@ class Endpoint:
         """Take a reply apart inside this."""
         try:
             yield
-        except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
+        except LookupError, TypeError, ValueError, AttributeError, OverflowError:
             hint = f"Check '{self.section}.provider' and '{self.section}.base_url'."
             raise CallFailed(f"{self.host} sent a reply that kin cannot read.", hint, may_be_billed=True) from None
 
@@ -141,7 +141,7 @@ class Endpoint:
             return CallFailed(f"{self.host} did not answer in time.", hint, may_be_billed=True)
         return CallFailed(f"The connection to {self.host} broke.", "Try again.", is_passing=True, may_be_billed=True)
 
-    def refused(self, response: "httpx2.Response") -> CallFailed:
+    def refused(self, response: httpx2.Response) -> CallFailed:
         status = response.status_code
         if status == 401:  # Its text often quotes a part of the key.
             return CallFailed(f"{self.host} {'refused the' if self.key else 'wants a'} key.", self._key_hint())
@@ -162,7 +162,7 @@ def is_loopback(url: str) -> bool:
     return bool(re.fullmatch(r"localhost|127(\.\d+){3}|::1|0\.0\.0\.0", urlsplit(url).hostname or ""))
 
 
-def complaint_in(response: "httpx2.Response") -> str:
+def complaint_in(response: httpx2.Response) -> str:
     with contextlib.suppress(ValueError):
         found = response.json()
         for name in ("error", "detail", "message"):

@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from kindex.models import caps
 from kindex.models.endpoint import Endpoint, Section
@@ -15,8 +15,6 @@ from kindex.state import spend
 from kindex.state.spend import Cap, Usage
 from kindex.workspace import Workspace
 from vault.errors import KinError
-
-T = TypeVar("T")
 
 _FIRST_WAIT = 0.5
 _LONGEST_WAIT = 60
@@ -82,7 +80,7 @@ class Service:
             )
         return url if "details" in facts else ""
 
-    def call(
+    def call[T](
         self,
         send: Callable[[float], tuple[T, Usage | None]],
         worst: Usage,
@@ -108,7 +106,7 @@ class Service:
                 time.sleep(failure.wait or _backoff(retries, patience.longest_wait))
                 retries += 1
 
-    def _once(self, send: Callable[[], tuple[T, Usage | None]], worst: Usage, purpose: Purpose) -> tuple[T, float]:
+    def _once[T](self, send: Callable[[], tuple[T, Usage | None]], worst: Usage, purpose: Purpose) -> tuple[T, float]:
         """Unless the outcome is known, as after a time-out or a crash, the worst case stays on record."""
         price = self.price
         if not (cost := price.of(worst)):

@@ -108,8 +108,8 @@ def _place_named(workspace: Workspace, name: str) -> str:
 
 
 def _judged(
-    workspace: Workspace, everything: list["Note"], loose: list["Note"], uses_a_model: bool
-) -> Iterator[tuple["Note", "Proposal | None"]]:
+    workspace: Workspace, everything: list[Note], loose: list[Note], uses_a_model: bool
+) -> Iterator[tuple[Note, Proposal | None]]:
     from kindex.capture.classifying import Classifier
 
     shared = [note for note in everything if note.record.store.shared and note.record.audience != "private"]

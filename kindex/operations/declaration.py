@@ -9,16 +9,13 @@ import contextlib
 import json
 import math
 from collections.abc import Callable, Mapping
-from typing import Any, Concatenate, Generic, Literal, NamedTuple, ParamSpec, TypeVar, get_args, get_origin
+from typing import Any, Concatenate, Literal, NamedTuple, get_args, get_origin
 
 from kindex import quoting
 from kindex.sqlite import CORRUPTION
 from kindex.workspace import Workspace
 from vault.errors import UsageError, did_you_mean
 from vault.names import split_commas
-
-P = ParamSpec("P")
-R = TypeVar("R")
 
 # Turns an absolute path into the form that a front end shows.
 ShowPath = Callable[[str], str]
@@ -140,7 +137,7 @@ def parameters_of(function: Callable[..., Any]) -> list[Parameter]:
     return parameters
 
 
-class Operation(Generic[P, R]):
+class Operation[**P, R]:
     """Call it like the function that it wraps."""
 
     def __init__(
@@ -191,7 +188,7 @@ class Operation(Generic[P, R]):
                 return self.function(workspace, *args, **kwargs)
 
 
-def operation(
+def operation[**P, R](
     render: Callable[[R, ShowPath], str],
     effect: Effect = "reads",
     *,

@@ -153,7 +153,7 @@ def cache_fault(workspace: Workspace, cache: Cache) -> str | None:
         return (
             "differs from the files" if any(cache.rows(query) != rebuilt.rows(query) for query in _CONTENTS) else None
         )
-    except (apsw.CorruptError, apsw.SQLError):
+    except apsw.CorruptError, apsw.SQLError:
         return "is corrupt"
     finally:
         rebuilt.close()

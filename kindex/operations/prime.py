@@ -30,7 +30,7 @@ class Rebuilt(TypedDict):
     codebook: str
 
 
-def _render(result: "Context | Rebuilt", _: ShowPath) -> str:
+def _render(result: Context | Rebuilt, _: ShowPath) -> str:
     if "text" in result:
         return result["text"]
     return (
@@ -50,7 +50,7 @@ def prime(
         Literal["hook", "stdout"], Param("hook reads a host's payload, and answers in its format.", flag="for")
     ] = "stdout",
     codebook: Annotated[bool, Param("In place of a briefing, choose anew the titles that `ask` sends along.")] = False,
-) -> "Context | Rebuilt":
+) -> Context | Rebuilt:
     """Get the briefing for the start of a session, or rebuild the codebook. Neither calls a model.
 
     It has the constraints, the voice, the open tag, tasks, watches, collabs and what is known of the branch's files.

@@ -98,7 +98,7 @@ def reasons_of(findings: list[Finding]) -> list[str]:
     ]
 
 
-def _findings(workspace: Workspace, edits: list[Edit], steps: list["Step"]) -> dict[Record, list[Finding]]:
+def _findings(workspace: Workspace, edits: list[Edit], steps: list[Step]) -> dict[Record, list[Finding]]:
     """The weightiest first."""
     selection = Selection(types=GOVERNING_TYPES, project=workspace.project.key)
     found = [*_of_edits(workspace, selection, edits), *_of_steps(workspace, selection, steps)]
@@ -152,7 +152,7 @@ def _forbidden(rules: list[tuple[Record, Rule]], lines: list[bytes], what: str) 
                     yield Finding(record, f"it forbids /{pattern}/, which {what} matches", "forbids")
 
 
-def _of_steps(workspace: Workspace, selection: Selection, steps: list["Step"]) -> Iterator[Finding]:
+def _of_steps(workspace: Workspace, selection: Selection, steps: list[Step]) -> Iterator[Finding]:
     if not steps:
         return
     from kindex.policy.commands import Run, bearings

@@ -17,7 +17,7 @@ class Edit(NamedTuple):
     is_written: bool = True
 
     @classmethod
-    def of(cls, folder: str, file: str, new: str = "", old: str | None = None) -> "Edit":
+    def of(cls, folder: str, file: str, new: str = "", old: str | None = None) -> Edit:
         return cls(os.path.realpath(os.path.join(folder, os.path.expanduser(file))), new, old)
 
     def added_lines(self) -> list[bytes]:

@@ -31,7 +31,7 @@ class Span(NamedTuple):
     messages: list[commits.Message]
 
     @classmethod
-    def of(cls, repository: Repository, tip: str, but_not: Sequence[str]) -> "Span":
+    def of(cls, repository: Repository, tip: str, but_not: Sequence[str]) -> Span:
         return cls(repository, tip, commits.messages_of(repository, tip, but_not))
 
     @property

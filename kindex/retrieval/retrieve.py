@@ -70,10 +70,10 @@ def retrieve(
 
 def _ranked(
     workspace: Workspace, words: str, selection: Selection, limit: int, tie_breakers: TieBreakers, keywords_only: bool
-) -> tuple[list[Hit], "VectorMeaning | None"]:
+) -> tuple[list[Hit], VectorMeaning | None]:
     """Whatever goes wrong with vectors, keywords still answer."""
 
-    def ranked(meaning: "VectorMeaning | None") -> list[Hit]:
+    def ranked(meaning: VectorMeaning | None) -> list[Hit]:
         graph = workspace.graph
         return behind_knowledge(
             graph, selection, limit, lambda it: rank(graph, words, it, limit, meaning, tie_breakers)
@@ -94,7 +94,7 @@ def _ranked(
     return ranked(None), None
 
 
-def _verdict(by_words: Verdict, meaning: "VectorMeaning | None", hits: list[Hit]) -> Verdict:
+def _verdict(by_words: Verdict, meaning: VectorMeaning | None, hits: list[Hit]) -> Verdict:
     """Words or meaning may ground it."""
     if by_words == "grounded" or not meaning or not hits:
         return by_words

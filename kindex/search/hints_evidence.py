@@ -207,4 +207,4 @@ class Weighing:
 
 
 def _strength(signals: Signals) -> float:
-    return _PRIOR + math.fsum(map(operator.mul, _WEIGHTS, signals))
+    return _PRIOR + math.fsum(map(operator.mul, _WEIGHTS, signals, strict=False))

@@ -22,7 +22,7 @@ class Hit(NamedTuple):
     def score(self) -> float:
         return sum(self.signals.values())
 
-    def plus(self, signal: str, value: float) -> "Hit":
+    def plus(self, signal: str, value: float) -> Hit:
         return Hit(self.record, self.signals | {signal: value}, *self[2:]) if value else self
 
     def snippet(self) -> str:

@@ -29,7 +29,7 @@ _Places = list[list[int]]
 
 class _Candidate(NamedTuple):
     record: Record
-    segments: "array[int]"
+    segments: array[int]
     # For each term that it holds, by the term's place in the query.
     places: dict[int, _Places]
 
@@ -70,7 +70,11 @@ def _note_pair(candidates: list[_Candidate], first: int, second: int, place: int
     holders = 0
     for candidate in candidates:
         places = candidate.places
-        if first in places and second in places and any(close := list(map(_close, places[first], places[second]))):
+        if (
+            first in places
+            and second in places
+            and any(close := list(map(_close, places[first], places[second], strict=False)))
+        ):
             places[place] = close
             holders += 1
     return holders

@@ -14,7 +14,7 @@ class Holder(NamedTuple):
     # The process of the server that it works through, if it has only its default name. Else 0.
     server: int = 0
 
-    def is_same(self, other: "Holder") -> bool:
+    def is_same(self, other: Holder) -> bool:
         """Two agents in one checkout have one default name. While both run, their servers tell them apart."""
         are_two = bool(self.server and other.server) and self.server != other.server and _is_running(other.server)
         return self.agent == other.agent and not are_two

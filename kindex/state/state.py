@@ -149,7 +149,7 @@ def _migrated(database: apsw.Connection, path: str) -> apsw.Connection:
                 database.execute(migration)
             database.execute(f"PRAGMA user_version = {len(MIGRATIONS)}; COMMIT")
         database.pragma("synchronous", "normal")
-    except (apsw.Error, KinError):
+    except apsw.Error, KinError:
         database.close(force=True)
         raise
     return database

@@ -2,7 +2,6 @@
 
 import json
 import re
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from io import BufferedIOBase
 from itertools import chain
@@ -31,14 +30,12 @@ class Lines:
             with open(self._path, "rb", buffering=CHUNK) as file:
                 yield from self._records(file, is_worth_parsing)
             return
-        if sys.version_info >= (3, 14):
-            from compression import zstd
-        else:
-            from backports import zstd
+        from compression import zstd
+
         try:
             with zstd.ZstdFile(self._path) as packed:
                 yield from self._records(packed, is_worth_parsing)
-        except (zstd.ZstdError, EOFError):
+        except zstd.ZstdError, EOFError:
             raise KinError("It is cut short, or is not compressed with Zstandard.", "Copy it again.") from None
 
     def _records(self, file: _File, is_worth_parsing: Callable[[bytes], bool]) -> Iterator[tuple[int, Record]]:
@@ -78,7 +75,7 @@ def _rest_of_line(file: _File) -> Iterator[bytes]:
 def parsed(data: bytes) -> Record | None:
     try:
         record = json.loads(data.decode(errors="replace").removeprefix("\ufeff"))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     return record if isinstance(record, dict) else None
 

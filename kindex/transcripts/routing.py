@@ -45,7 +45,7 @@ class Router:
             if not self._is_routed:
                 return Route(config.profile, project.key)
             wished = Trust(config.user_file, project).profile_for("")
-        except (KinError, OSError):
+        except KinError, OSError:
             return self._judged("")
         claimant = wished or profiles.by_roots(config, project)
         return Route(claimant or config["default_profile"], project.key, not claimant)

@@ -115,6 +115,6 @@ def _seconds(at: object) -> float | None:
     """From ISO 8601, or from milliseconds."""
     try:
         moment = datetime.fromtimestamp(at / 1000, UTC) if isinstance(at, int) else datetime.fromisoformat(str(at))
-    except (ValueError, OverflowError, OSError):
+    except ValueError, OverflowError, OSError:
         return None
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() if 1970 < moment.year < 3000 else None

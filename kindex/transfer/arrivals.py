@@ -153,7 +153,8 @@ class OwnArrival(Arrival):
         return editor.text
 
     def _changes(self, store: Store, path: str) -> Header:
-        node, changes = self._node, Header()
+        node = self._node
+        changes: Header = {}
         if not node.fields.get("id") and store.derived_id(path) != self.id:
             changes["id"] = self.id
         is_renamed = names.stem(path) != names.stem(self.own_path)

@@ -98,7 +98,7 @@ def _decoded(row: Row) -> Row:
         if text := row.pop(key, None):
             try:
                 value = json.loads(str(text))
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 value = text
             if isinstance(value, kind) or (kind is list and isinstance(value, str)):
                 row[key] = value

@@ -156,6 +156,6 @@ def _referent(node: Node) -> Row | None:
 def _evidence(node: Node) -> Row:
     try:
         evidence = json.loads(node.text(EVIDENCE) or "null")
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return {}
     return {EVIDENCE: evidence} if isinstance(evidence, dict) else {}

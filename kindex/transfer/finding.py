@@ -17,7 +17,7 @@ class Find(NamedTuple):
     is_the_projects: bool
 
 
-def old_stores(workspace: "Workspace") -> list[Find]:
+def old_stores(workspace: Workspace) -> list[Find]:
     """The databases come first, as kindex copied topics into them and changed them there."""
     project = workspace.project
     tops = [*project.folders[:1], *([project.repository.main_root] if project.repository else [])]
@@ -53,13 +53,13 @@ def stamp_of(path: str) -> str:
     return " ".join(f"{about.st_size}:{about.st_mtime_ns}" for about in abouts if about.st_size or about is abouts[0])
 
 
-def awaiting_migration(workspace: "Workspace") -> list[Find]:
+def awaiting_migration(workspace: Workspace) -> list[Find]:
     if not (found := old_stores(workspace)):
         return []
     done = dict(workspace.state.rows("SELECT source, stamp FROM migrated"))
     return [it for it in found if done.get(it.path) != stamp_of(it.path)]
 
 
-def note_as_migrated(workspace: "Workspace", stamps: dict[str, str]) -> None:
+def note_as_migrated(workspace: Workspace, stamps: dict[str, str]) -> None:
     query = "INSERT INTO migrated VALUES(?1, ?2) ON CONFLICT DO UPDATE SET stamp = ?2 WHERE stamp != ?2"
     workspace.state.database.executemany(query, stamps.items())

@@ -69,7 +69,7 @@ def _values(text: str, file: str) -> list[tuple[int, object]]:
             raise KinError(
                 f"{file} {fault} on line {error.lineno}, so nothing was imported.", "Copy or export it again."
             ) from None
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise KinError(f"Line {line} of {file} is nested too deeply, or has a huge number.", _WHAT_FITS) from None
         values.append((line, value))
     return values

@@ -57,7 +57,7 @@ def save(state: State, reminders: list[Row]) -> None:
 def described(row: Row) -> Reminder:
     try:
         extra: Any = json.loads(str(row["extra"]))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         extra = {}
     acts = extra.items() if isinstance(extra, dict) else ()
     actions = [str(it) for key, it in acts if it and key.startswith(("action_command", "action_instructions", "wake"))]

@@ -47,7 +47,7 @@ class Fact(NamedTuple):
     is_kept: bool
 
     @classmethod
-    def of(cls, record: Record) -> "Fact":
+    def of(cls, record: Record) -> Fact:
         """Without `valid_at`, it holds from when it was written."""
         fields = record.header()[3]
         subject, predicate, value, source = (one_line(fields.get(key, "")) for key in cls._fields[1:5])

@@ -22,7 +22,7 @@ class Referent(NamedTuple):
     digest: str = ""
 
     @classmethod
-    def of(cls, fields: Header) -> "Referent | None":
+    def of(cls, fields: Header) -> Referent | None:
         texts = {key: value.strip() for key, value in mapping_in(fields, "referent").items() if isinstance(value, str)}
         path, url, symbol, scope, digest = (texts.get(key, "") for key in ("path", "url", "symbol", "scope", "digest"))
         numbers = re.findall(r"\d{1,9}", one_line(mapping_in(fields, "referent").get("lines", "")))

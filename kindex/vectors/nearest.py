@@ -23,11 +23,11 @@ class Match(NamedTuple):
     similarity: float
     passage: tuple[int, int]
     # The sum of its passages' vectors.
-    whole: "NDArray[Any]"
+    whole: NDArray[Any]
 
 
 class Nearness:
-    def __init__(self, graph: Graph, store: VectorStore, query: "NDArray[Any]") -> None:
+    def __init__(self, graph: Graph, store: VectorStore, query: NDArray[Any]) -> None:
         store.require_size(len(query))
         self.graph = graph
         self.store = store
@@ -65,7 +65,7 @@ class Nearness:
         return {record: by_text[key] for record, key in keys.items() if key in by_text}
 
     def _among(
-        self, graph: Graph, selection: Selection, found: tuple[list[tuple[bytes, int, int]], "NDArray[Any]"]
+        self, graph: Graph, selection: Selection, found: tuple[list[tuple[bytes, int, int]], NDArray[Any]]
     ) -> list[tuple[Record, float]]:
         passages, vectors = found
         similarities = (vectors @ self.query).tolist() if passages else []

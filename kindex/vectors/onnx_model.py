@@ -69,7 +69,7 @@ def download(name: str, models_folder: str, announce: Callable[[str], None]) -> 
 
 
 @functools.lru_cache(maxsize=2)
-def loaded(files: Files) -> "Model":
+def loaded(files: Files) -> Model:
     """A server loads it once."""
     return Model(files)
 

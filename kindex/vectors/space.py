@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class Space(NamedTuple):
-    embedder: "Embedder"
+    embedder: Embedder
     store: VectorStore
 
     @property

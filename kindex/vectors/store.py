@@ -31,7 +31,7 @@ def as_json(keys: Iterable[bytes]) -> str:
     return json.dumps([key.hex() for key in keys])
 
 
-def unit_rows(matrix: Any) -> "NDArray[Any]":
+def unit_rows(matrix: Any) -> NDArray[Any]:
     import numpy
 
     rows = numpy.asarray(matrix, numpy.float32)
@@ -89,7 +89,7 @@ class VectorStore(Disposable):
             insert = "INSERT INTO passages SELECT ?, ?, ?, number FROM vectors WHERE key = ?"
             self.database.executemany(insert, [(key, *passage) for passage in passages])
 
-    def nearest(self, query: "NDArray[Any]", most: int) -> tuple[list[tuple[bytes, int, int]], "NDArray[Any]"]:
+    def nearest(self, query: NDArray[Any], most: int) -> tuple[list[tuple[bytes, int, int]], NDArray[Any]]:
         """As `passages_of`, for about the nearest."""
         import numpy
 
@@ -98,11 +98,11 @@ class VectorStore(Disposable):
         near = "SELECT vector FROM signs ORDER BY vec_distance_hamming(vec_bit(bits), vec_bit(?)) LIMIT ?"
         return self._passages(f"passages.vector IN ({near})", numpy.packbits(query > 0).tobytes(), most)
 
-    def passages_of(self, texts: Iterable[bytes]) -> tuple[list[tuple[bytes, int, int]], "NDArray[Any]"]:
+    def passages_of(self, texts: Iterable[bytes]) -> tuple[list[tuple[bytes, int, int]], NDArray[Any]]:
         """Each one's text and span, in the order of their texts, and their vectors."""
         return self._passages(f"text IN {EACH_KEY}", as_json(texts))
 
-    def _passages(self, condition: str, *bindings: Any) -> tuple[list[tuple[bytes, int, int]], "NDArray[Any]"]:
+    def _passages(self, condition: str, *bindings: Any) -> tuple[list[tuple[bytes, int, int]], NDArray[Any]]:
         import numpy
 
         query = (

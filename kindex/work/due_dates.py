@@ -23,7 +23,7 @@ def read_due(text: str) -> str:
         return day.isoformat() if day else dates.read_date(text)
     except (UsageError, dates.AmbiguousDate) as error:
         raise UsageError(error.cause, error.hint) from None
-    except (KinError, ValueError):
+    except KinError, ValueError:
         hint = "Give YYYY-MM-DD, or words such as tomorrow, friday, in 3 days or March 15."
         raise UsageError(f"'{text[:60]}' is no clear day.", hint) from None
 

@@ -63,7 +63,7 @@ class Changeset:
         self._repository_key = functools.cache(workspace.repository_key)
 
     @functools.cached_property
-    def screen(self) -> "Screen":
+    def screen(self) -> Screen:
         from kindex.writing.screening import Screen
 
         return Screen(self.workspace)

@@ -20,7 +20,7 @@ from vault.store import Store
 
 _HEX_AS_H = bytes(ord("h") if chr(byte) in "0123456789abcdef" else 32 for byte in range(256))
 # Forked workers find their texts here, which spares sending them.
-_UNDER_WAY: dict[int, tuple["Screen", Sequence[NodeEditor]]] = {}
+_UNDER_WAY: dict[int, tuple[Screen, Sequence[NodeEditor]]] = {}
 
 
 class Sighting(NamedTuple):

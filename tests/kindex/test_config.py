@@ -9,9 +9,9 @@ def test_layers(home, repo):
     repo.write("kin.yaml", "defaults: {hops: 4}\nname: root\ndomains: [a]\n")
     repo.kin("config", "set", "domains", "b,a")
     settings = repo.json("config")
-    assert (settings["defaults"]["hops"], settings["capture"], settings["name"]) == (
+    assert (settings["defaults"]["hops"], settings["capture"]["candidate_ttl_days"], settings["name"]) == (
         4,
-        {"candidate_ttl_days": 9},
+        9,
         "shop",
     )
     assert settings["domains"] == ["a", "b"]

@@ -2,7 +2,7 @@
 
 import json
 import re
-import sys
+from compression import zstd
 
 import pytest
 from hypothesis import given, settings
@@ -25,11 +25,6 @@ from transcript_files import (
     stamp,
     text,
 )
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 ASKED = ["Which port?", "7001."]
 
