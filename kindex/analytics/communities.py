@@ -38,8 +38,13 @@ def _detect(network: Network) -> list[Community]:
     for node, group in found.items():
         groups[group].add(int(node))
     names = _Names(network)
+
+    def belonging(node: int, group: set[int]) -> float:
+        """Its links inside, times their share of all its links. So an index of everything names no community."""
+        return len(network.neighbours[node] & group) ** 2 / len(network.neighbours[node])
+
     ordered = (
-        sorted(group, key=lambda node: (-len(network.neighbours[node] & group), node))
+        sorted(group, key=lambda node: (-belonging(node, group), node))
         for group in sorted(groups.values(), key=lambda group: (-len(group), min(group)))
     )
     return [Community(names.label(members), members) for members in ordered]

@@ -8,6 +8,7 @@ reads functions directly: importing `inspect` would cost a tenth of a search.
 import contextlib
 import json
 import math
+from annotationlib import Format, get_annotations
 from collections.abc import Callable, Mapping
 from typing import Any, Concatenate, Literal, NamedTuple, get_args, get_origin
 
@@ -125,7 +126,7 @@ def parameters_of(function: Callable[..., Any]) -> list[Parameter]:
     defaults = dict(zip(reversed(positional), reversed(function.__defaults__ or ()), strict=False))
     defaults |= function.__kwdefaults__ or {}
     parameters = []
-    for name, annotation in function.__annotations__.items():
+    for name, annotation in get_annotations(function, format=Format.FORWARDREF).items():
         if not hasattr(annotation, "__metadata__"):
             continue
         kind, spec = get_args(annotation)

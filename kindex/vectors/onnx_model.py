@@ -12,6 +12,7 @@ from vault.errors import KinError
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _TOKENIZER = "tokenizer.json"
 _MOST_TOKENS = 512
+_LONGEST_WAIT_SECONDS = 3600
 
 
 class Files(NamedTuple):
@@ -42,6 +43,8 @@ def download(name: str, models_folder: str, announce: Callable[[str], None]) -> 
         import huggingface_hub as hub
         from huggingface_hub import constants, errors
 
+    # People set a huge value to mean no limit, and waiting on a socket overflows with it.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT_SECONDS)
     folder = os.path.join(models_folder, name.replace("/", "--"))
     absent = (errors.EntryNotFoundError, errors.HfHubHTTPError)
 
