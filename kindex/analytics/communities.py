@@ -39,9 +39,10 @@ def _detect(network: Network) -> list[Community]:
         groups[group].add(int(node))
     names = _Names(network)
 
-    def belonging(node: int, group: set[int]) -> float:
-        """Its links inside, times their share of all its links. So an index of everything names no community."""
-        return len(network.neighbours[node] & group) ** 2 / len(network.neighbours[node])
+    def belonging(node: int, group: set[int]) -> int:
+        """Its links inside, unless it has more outside: an index of everything names no community."""
+        inside = len(network.neighbours[node] & group)
+        return inside * (2 * inside >= len(network.neighbours[node]))
 
     ordered = (
         sorted(group, key=lambda node: (-belonging(node, group), node))
