@@ -16,7 +16,7 @@ _SEPARATORS = bytes(byte if byte > 127 or chr(byte).isalnum() or byte in b"+#" e
 _ASCII_WORD = r"[A-Za-z]++(?:\+\+(?![A-Za-z])|#(?![A-Za-z0-9]))|[A-Za-z0-9]++"
 _CAMEL_PART = r"[A-Z]+s(?![a-z])|[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+"
 # Scripts that put no space between words, and Korean, which joins particles to them.
-_UNSPACED = (
+UNSPACED = (
     (0x0E00, 0x0EFF), (0x1000, 0x109F), (0x1780, 0x17FF), (0x3005, 0x3007), (0x3040, 0x30FF), (0x3400, 0x9FFF),
     (0xAC00, 0xD7AF), (0xF900, 0xFAFF), (0x20000, 0x323AF),
 )  # fmt: skip
@@ -26,7 +26,7 @@ _MAX_REMEMBERED = 200_000
 
 
 def is_unspaced(character: str) -> bool:
-    return any(first <= ord(character) <= last for first, last in _UNSPACED)
+    return any(first <= ord(character) <= last for first, last in UNSPACED)
 
 
 class _Folding(dict[int, str]):
