@@ -5,24 +5,17 @@ import os
 import re
 from typing import TypedDict
 
-from git_hooks.leaks import without_leaks
 from kindex import quoting
 from kindex.work.built_in_modes import Wording
 from kindex.work.modes import Mode
 from kindex.workspace import Workspace
+from kindex.writing.guards import local_folders
+from kindex.writing.personal_data import without_personal_data
 from vault.errors import KinError, UsageError
 
 _VERSION = 1
 _MOST_BYTES = 256 * 2**10
 _HINT = "Give what `kin mode export` prints."
-_CONTACTS = {
-    "[email]": r"(?<![\w.+%-])[\w.+%-]++@[\w-]++(?:\.[\w-]++)*\.[^\W\d_]{2,}",
-    # With a country code, or grouped as in North America or after a trunk zero. Dates and versions are neither.
-    "[phone]": (
-        r"(?<![\w+.-])(?:\+\d(?:[ ().-]{0,2}\d){7,14}|(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}"
-        r"|0\d{2,4}[ -]\d{3,4}[ -]?\d{3,4})(?!\w)"
-    ),
-}
 
 
 class Artifact(TypedDict):
@@ -35,7 +28,7 @@ class Artifact(TypedDict):
 
 
 def exported(workspace: Workspace, mode: Mode) -> Artifact:
-    wording = Wording(*(scrubbed(workspace, text) for text in mode.wording))
+    wording = Wording(*(without_personal_data(text, local_folders(workspace)) for text in mode.wording))
     if changed := [part for part, old, new in zip(Wording._fields, mode.wording, wording, strict=True) if old != new]:
         workspace.notify(f"Contact data, secrets or local paths were taken out of its {' and '.join(changed)}.")
     return {
@@ -46,13 +39,6 @@ def exported(workspace: Workspace, mode: Mode) -> Artifact:
         "description": wording.description,
         "version": _VERSION,
     }
-
-
-def scrubbed(workspace: Workspace, text: str) -> str:
-    text = without_leaks(text, (os.path.expanduser("~"), workspace.project.top))
-    for mark, pattern in _CONTACTS.items():
-        text = re.sub(pattern, mark, text)
-    return text
 
 
 def text_in(file: str) -> str:
