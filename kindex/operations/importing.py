@@ -185,9 +185,11 @@ def _carry_out(
             f"The verification of {counted(count, 'node')} is kept only as a note. "
             "If the source is your own, run this again with --trust."
         )
-    if count := run.counts["elsewhere"]:
+    if count := run.counts["unshared"]:
+        cause = "nothing shows that this is their project"
+        cause = cause if workspace.opted_in else "no repository here has opted in with `kin init`"
         workspace.notify(
-            f"For {counted(count, 'team node')} nothing shows that this is their project, so they go to your vault. "
+            f"Your vault takes {counted(count, 'node')} meant for a team, as {cause}. "
             "`kin list --audience team` has them, and `kin set-audience NODE team` shares one in its repository."
         )
     return {

@@ -39,7 +39,7 @@ class Arrival:
         self.fields, self.body = self._read(record)
         self.title = one_line(self.fields.get("title") or record.get("title", ""))
         self.type = str(self.fields.get("type", ""))
-        self.is_local = (self.type in _LOCAL_TYPES and self.origin != "repository") or self.origin == "local"
+        self.is_local = self.origin == "local" if self.origin else self.type in _LOCAL_TYPES
         is_automatic = mapping_in(self.fields, KEPT).get("prov_activity") in AUTOMATIC
         self.has_secret_title = self.audience == "private" and self.type != "session" and not is_automatic
 
@@ -60,9 +60,8 @@ class Arrival:
         return UNCONFIRMED in self.fields
 
     @property
-    def may_be_shared(self) -> bool:
-        is_vaults = self.is_local or self.is_code or self.origin == "vault"
-        return self.audience != "private" and self.belonging.is_here and not is_vaults
+    def is_for_a_repository(self) -> bool:
+        return self.audience != "private" and not (self.is_local or self.is_code or self.origin == "vault")
 
     def file_name(self, store: Store) -> str:
         title = relative(self.title, self.belonging.tops) if store.shared else self.title
@@ -113,16 +112,16 @@ class OwnArrival(Arrival):
     def _read(self, record: Row) -> tuple[Header, str]:
         self.origin, self.own_path = record["kin"].get("store", ""), record["kin"].get("path", "")
         self._form = "node.yaml" if self.own_path.lower().endswith(".yaml") else "node.md"
-        content = record.get("content", "")
-        self._text: str = record["kin"]["header"] + content * (self._form == "node.md")
+        self._text = own_text(record)
         document = split(self._text, self._form)
         header = self._text if document.syntax == "unclosed" else document._replace(body="").text
         node = parse_node(header, Store("vault", ""), self._form)
         self.id = node.text("id") if names.is_id(node.text("id")) else self.id
-        if node.text("audience").lower() in AUDIENCES:
+        if node.fields.get("audience"):
+            # It was read as a vault's, so one that is mistyped is private.
             self.audience = min(self.audience, node.audience, key=AUDIENCES.index)
         self._node = node
-        return node.fields | {"type": node.type, "title": node.text("title")}, content
+        return node.fields | {"type": node.type, "title": node.text("title")}, record.get("content", "")
 
     @property
     def claims_verification(self) -> bool:
@@ -134,9 +133,10 @@ class OwnArrival(Arrival):
         if not (changes or edges or is_reformed):
             return self._text
         editor = NodeEditor(self._text, store, self._form if is_reformed else path)
-        if node.damage and is_reformed:
+        # A conflict in the body is damage too, and only the header was read so far.
+        if editor.node.damage and is_reformed:
             return canonical_text({"id": self.id, "title": self.title, "audience": self.audience}, [], self._text)
-        if node.damage:
+        if editor.node.damage:
             return _with_broken_header(editor, changes)
         before = editor.node
         if is_reformed:
@@ -167,6 +167,12 @@ class OwnArrival(Arrival):
             told = {key: value for key, value in mapping_in(node.fields, "verified").items() if key != "digest"}
             changes |= {"verified": "", UNCONFIRMED: OneLine(told)}
         return changes
+
+
+def own_text(record: Row) -> str:
+    """The file that a record of our own export was made from. A .yaml file is all header."""
+    is_yaml = record["kin"].get("path", "").lower().endswith(".yaml")
+    return str(record["kin"]["header"] + record.get("content", "") * (not is_yaml))
 
 
 def _with_broken_header(editor: NodeEditor, changes: Header) -> str:

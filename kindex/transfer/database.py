@@ -55,6 +55,9 @@ def _opened(file: str) -> Iterator[apsw.Connection]:
             database = apsw.Connection(f"file:{quote(os.fsencode(file))}?immutable=1", flags)
         stack.callback(database.close, force=True)
         database.pragma("trusted_schema", False)
+        # SQLite would read zeros for the rest of the page.
+        if os.path.getsize(file) % database.pragma("page_size"):
+            raise apsw.CorruptError("it ends within a page")
         yield database
 
 

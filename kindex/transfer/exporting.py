@@ -10,7 +10,7 @@ from typing import NamedTuple
 from kindex.cache.cache import Record
 from kindex.graph.links import Link, distinct, every_link
 from kindex.transfer.conversion import EVIDENCE, KEPT
-from kindex.transfer.source import Row
+from kindex.transfer.source import LAST, Row
 from kindex.trust.claim import is_verified
 from kindex.trust.referent import Referent
 from kindex.workspace import Workspace
@@ -40,11 +40,10 @@ class Export(NamedTuple):
 
 def export(workspace: Workspace, audience: str, active_only: bool, limit: int | None) -> Export:
     """Inherited nodes are their own project's to export."""
-    graph, allowed = workspace.graph, AUDIENCES[AUDIENCES.index(audience) :]
-    everything = [record for records in graph.load_everything().values() for record in records.values()]
+    everything = [record for records in workspace.graph.load_everything().values() for record in records.values()]
     everything = [record for record in everything if record.store.kind in _FILED]
-    withheld = [record for record in everything if record.audience not in allowed]
-    own = (record for record in everything if record.audience in allowed and not record.store.read_only)
+    withheld = {record for record in everything if not _is_for(audience, record, workspace.project.key)}
+    own = (record for record in everything if record not in withheld and not record.store.read_only)
     wanted = sorted((it for it in own if it.live or not active_only), key=lambda it: (it.id, it.file))
     texts = {record: text for record in wanted[:limit] if (text := _text_of(record)) is not None}
     if audience == "private":
@@ -53,11 +52,28 @@ def export(workspace: Workspace, audience: str, active_only: bool, limit: int | 
         # A header that cannot be read may say that the node is private, and cannot be scrubbed by key.
         nodes = {record: parse_node(text, record.store, record.path) for record, text in texts.items()}
         texts = {record: text for record, text in texts.items() if not nodes[record].damage}
-        records = _scrubbed(workspace, {record: nodes[record] for record in texts}, withheld)
+        records = _scrubbed(workspace, {record: nodes[record] for record in texts}, withheld, audience)
+    if records:
+        records[0]["kin"][LAST] = records[-1]["id"]
     unreadable = [record.file for record in wanted[:limit] if record not in texts]
     return Export(
         records, sum(not it.store.read_only for it in withheld), len(wanted[limit:]) * bool(limit), unreadable
     )
+
+
+def _is_for(audience: str, record: Record, project: str) -> bool:
+    if audience == "private":
+        return True
+    if record.audience not in AUDIENCES[AUDIENCES.index(audience) :]:
+        return False
+    if record.audience != "team":
+        return True
+    if not record.store.shared:
+        # Another project has another team.
+        return not project or record.project in ("", project)
+    # An audience that cannot be read counts as team in a repository, though `privat` was not meant so.
+    written = record.header()[3].get("audience")
+    return not written or str(written).strip().lower() == "team"
 
 
 def _text_of(record: Record) -> str | None:
@@ -77,10 +93,10 @@ def _whole(workspace: Workspace, texts: dict[Record, str]) -> list[Row]:
     return records
 
 
-def _scrubbed(workspace: Workspace, nodes: dict[Record, Node], withheld: list[Record]) -> list[Row]:
+def _scrubbed(workspace: Workspace, nodes: dict[Record, Node], withheld: set[Record], audience: str) -> list[Row]:
     from kindex.transfer.scrubbing import Scrubber
 
-    scrubber, records = Scrubber(workspace, nodes, withheld), []
+    scrubber, records = Scrubber(workspace, nodes, sorted(withheld, key=lambda it: it.file), audience), []
     edges = _edges(workspace, set(nodes), lambda it: it._replace(type=scrubber.edge_type(it), why=scrubber.why(it)))
     for record, node in nodes.items():
         header, body = scrubber.scrub(record, node)

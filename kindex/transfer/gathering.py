@@ -1,15 +1,17 @@
 """From the sources' records to arrivals, each with an id of its own, and the links among them."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from kindex.cache.keys import BY_ID, BY_TITLE
 from kindex.graph.graph import Graph
-from kindex.transfer.arrivals import Arrival, OwnArrival
+from kindex.transfer.arrivals import Arrival, OwnArrival, own_text
 from kindex.transfer.links import Link, links_among
 from kindex.transfer.projects import Projects, Reach
 from kindex.transfer.source import Row, Source
 from kindex.workspace import Workspace
+from vault import files
 from vault.errors import KinError
 from vault.names import derived_id, fold, is_id
 
@@ -27,15 +29,21 @@ class Gathered(NamedTuple):
     arrivals: dict[str, Arrival]
     links: list[Link]
     repeated: list[Note]
+    # The ids of our own records whose files are here, byte for byte. They need no arrival.
+    unchanged: list[str]
 
 
 def gather(workspace: Workspace, sources: Sequence[tuple[Source, Reach]], trust: bool) -> Gathered:
     """Of two records with one id, the first counts."""
-    gathered = Gathered({}, [], [])
+    gathered = Gathered({}, [], [], [])
     for source, reach in sources:
         records = [it if it.get("id") else it | {"id": _id_by_title(workspace.graph, it)} for it in source.records]
         projects, ids = Projects(workspace, records, reach), _usable_ids(records)
+        copies = Counter(record["id"] for record in records)
         for record in records:
+            if "kin" in record and copies[record["id"]] == 1 and _is_here(workspace.graph, record):
+                gathered.unchanged.append(record["id"])
+                continue
             kind = OwnArrival if "kin" in record else Arrival
             arrival = kind(ids[record["id"]], record, projects.of(record), trust)
             first = gathered.arrivals.setdefault(fold(arrival.id), arrival)
@@ -52,6 +60,11 @@ def gather(workspace: Workspace, sources: Sequence[tuple[Source, Reach]], trust:
                 link._replace(source=ids.get(link.source, link.source), target=ids.get(link.target, link.target))
             )
     return gathered
+
+
+def _is_here(graph: Graph, record: Row) -> bool:
+    holders = graph.called(fold(record["id"]), BY_ID)
+    return any(files.read_bytes(holder.file) == own_text(record).encode() for holder in holders)
 
 
 def _is_twin(graph: Graph, first: Arrival, later: Arrival) -> bool:

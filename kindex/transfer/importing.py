@@ -38,10 +38,11 @@ class Import:
     ) -> None:
         self.workspace, self._replace = workspace, replace
         self.changes = Changeset(workspace, "import")
-        self.counts: Counter[str] = Counter()
         # How many new nodes each store takes.
         self.stores = Counter[str]()
+        workspace.graph.load_everything()
         gathered = gather(workspace, sources, trust)
+        self.counts = Counter(unchanged=len(gathered.unchanged))
         self.left_alone, self.faulty = gathered.repeated, list[Note]()
         for key, arrival in list(gathered.arrivals.items()):
             if arrival.id in unwanted and not workspace.graph.called(key, BY_ID):
@@ -78,7 +79,8 @@ class Import:
             self.left_alone.append(Note(arrival.id, arrival.title, reason))
         self.counts["created"] += 1
         self.counts["unverified"] += arrival.claims_verification and not arrival.trust
-        self.counts["elsewhere"] += arrival.audience != "private" and not arrival.belonging.is_here
+        is_unshared = arrival.is_for_a_repository and not store.shared
+        self.counts["unshared"] += is_unshared and not (arrival.belonging.is_here and self.workspace.opted_in)
         self.stores[store.root] += 1
 
     def _update(self, key: str, record: Record) -> None:

@@ -43,13 +43,13 @@ class Placing:
         self._taken: set[tuple[Store, str]] = set()
         self._vault = self.workspace.home_for("private")
         self._repository = self.workspace.home_for("team")
-        self.graph.load_everything()
         for key in {*self.arrivals, *(fold(end) for link in self.links for end in link[:2])}:
             if record := self._held(key):
                 self.places[key] = Place(record.store, record.path, link_name(self.graph, record), record)
         for key, arrival in self.arrivals.items():
             if key not in self.places:
-                self._settle(key, self._repository if arrival.may_be_shared else self._vault)
+                may_be_shared = arrival.is_for_a_repository and arrival.belonging.is_here
+                self._settle(key, self._repository if may_be_shared else self._vault)
         self._note_private_names()
         while refused := self._render():
             for key, reason in refused.items():

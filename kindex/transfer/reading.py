@@ -6,8 +6,9 @@ import re
 import stat
 
 from kindex.transfer.database import SIGNATURE, read_database
-from kindex.transfer.source import Row, Source, checked
+from kindex.transfer.source import LAST, Row, Source, checked
 from vault.errors import KinError
+from vault.schema import NODE_TYPES
 
 MOST_BYTES = 2**30
 _WHAT_FITS = "Give a kindex.db, or what `kin export` writes."
@@ -17,6 +18,10 @@ _NEAR_MISSES = {
     "node_count": "It is an index, which holds no bodies or links. Import the database or an export.",
     "layers": "It is a code map, which `kin ingest code` makes again.",
 }
+# Keys that any program's records may have, and some that tell of kindex's.
+_COMMON_KEYS = {"id", "type", "title", "content", "tags", "status", "created_at", "updated_at"}
+_TELLING_KEYS = {"kin", "aka", "domains", "audience", "intent", "standing", "weight", "edges", "extra", "referent",
+                 "prov_who", "prov_when", "prov_activity", "prov_why", "prov_source"}  # fmt: skip
 
 
 def read_file(file: str, form: str | None = None) -> Source:
@@ -51,7 +56,28 @@ def read_file(file: str, form: str | None = None) -> Source:
     for key, hint in _NEAR_MISSES.items():
         if found and isinstance(first := found[0][1], dict) and key in first and "title" not in first:
             raise KinError(f"{file} is no export of nodes.", hint)
-    return Source(file, kind, _once_each([(where, checked(_as_exported(it), where)) for where, it in found]))
+    records = [(where, checked(_as_exported(it), where)) for where, it in found]
+    _require_nodes(file, [record for _, record in records])
+    _require_last(file, kind, [record for _, record in records])
+    return Source(file, kind, _once_each(records))
+
+
+def _require_nodes(file: str, records: list[Row]) -> None:
+    """A list of issues, a bibliography and a schema have titles too."""
+    if not any(_TELLING_KEYS & it.keys() or it.get("type") in NODE_TYPES for it in records):
+        keys = sorted({key for record in records for key in record} - _COMMON_KEYS)
+        if keys:
+            shown = ", ".join(f"'{key[:40]}'" for key in keys[:3])
+            raise KinError(f"{file} is no export of nodes: its records have keys such as {shown}.", _WHAT_FITS)
+
+
+def _require_last(file: str, kind: str, records: list[Row]) -> None:
+    promised = {record["kin"].pop(LAST) for record in records if LAST in record.get("kin", ())}
+    if kind == "jsonl" and (missing := promised - {record.get("id") for record in records}):
+        raise KinError(
+            f"{file} is cut short, so nothing was imported: it lacks its last record, '{min(missing)[:60]}'.",
+            f"Copy or export it again. If you took that record out, take '{LAST}' out of the first one.",
+        )
 
 
 def _values(text: str, file: str) -> list[tuple[int, object]]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from urllib.parse import unquote
 
 from git_hooks.leaks import find_leak
 from kindex.cache.cache import Record
@@ -9,25 +10,20 @@ from kindex.cache.keys import plain_words
 from kindex.graph.links import resolve
 from kindex.search.likeness import is_distinctive, telling_words
 from kindex.transfer.conversion import EVIDENCE, KEPT
+from kindex.transfer.people import has_personal_keys, holds_people, holds_secrets, people_in
 from kindex.transfer.withholding import Names, When
 from kindex.trust.claim import is_verified
-from kindex.work.mode_exchange import scrubbed
 from kindex.workspace import Workspace
+from kindex.writing.guards import local_folders
+from kindex.writing.personal_data import PATH, without_personal_data
 from vault import markdown, names, schema
 from vault.editor import canonical_text
-from vault.node import Edge, Header, Node, OneLine, Value, mapping_in, texts_in
+from vault.node import Edge, Header, Node, OneLine, Value, mapping_in
 from vault.reader import parse_node
 from vault.relink import retarget_body, retarget_value
 from vault.schema import EDGE_KEYS, reserved_key
 
 WITHHELD, ANONYMOUS = "[withheld]", "anonymous"
-# Keys, at any depth, that hold people and that hold ways to reach them.
-_PEOPLE = re.compile(
-    r"(?i)(.*[_ -])?(who|(author|owner|assignee|reviewer|approver|attendee|participant|creator|reporter|actor)s?)"
-    r"|by|agent|user(name)?|(creat|verifi|review|approv|invalidat|updat|sign|report|edit|decid|claim|own)ed[_ -]?by"
-)
-_CONTACT = re.compile(r"(?i)(.*[_ -])?(e-?mails?|phones?|mobile|tel|telephone|fax|address|contacts?)")
-_CREDENTIAL = re.compile(r"(?i)(.*[_ -])?(password|passwd|secret|token|(api|access|private)[_ -]?key)")
 # What machines call their user, which is nobody's name.
 _NOBODY = ("root", "user", "admin", "unknown", "agent", "team", "anonymous", "default", "system")
 # Keys whose values are kin's own words, times and digests.
@@ -39,18 +35,30 @@ _OWN_WORDS = {*schema.ACTIONS, *schema.STANDINGS, "small", "medium", "large"}.un
 _MACHINE_PARTS = ("digest", "at", "true_of", "lines")
 _GONE = "withheld.md"
 _FROM_HOME = r"(?<![\w/])~/\S*+"
+# A word with `%20` or the like in it, which would hide a name or an address.
+_ESCAPED = re.compile(r"(?<![^\s()<>\[\]\"'])[^\s()<>\[\]\"'%]*+%[0-9A-Fa-f]{2}[^\s()<>\[\]\"']*+")
+# Links that lead to no node from where they stand, or are in code, but name a withheld one. Their labels go too.
+_WITHHELD_LINK = re.compile(
+    r"\[\[(?:[^\[\]|\n]{0,300}/)?\[withheld\](?:[#|.][^\[\]\n]{0,500}+)?\]\]"
+    r"|\[[^\[\]\n]{0,500}+\]\(<?(?:[^\s:()]{0,300}/)?\[withheld\]\.(?:md|markdown)[^)\n]{0,500}+\)"
+    r"|\[[^\[\]\n]{1,100}+\]: ++<?(?:[^\s:]{0,300}/)?\[?withheld\]?\.(?:md|markdown).*"
+)
 
 
 class Scrubber:
-    def __init__(self, workspace: Workspace, shown: dict[Record, Node], withheld: list[Record]) -> None:
-        self._workspace, self._graph = workspace, workspace.graph
+    def __init__(self, workspace: Workspace, shown: dict[Record, Node], withheld: list[Record], audience: str) -> None:
+        self._graph, self._local_folders = workspace.graph, local_folders(workspace)
+        # kindex 0.49 kept its records of how a node came about within the team, too.
+        self._left_out = ("project", EVIDENCE, *EDGE_KEYS, *[KEPT] * (audience != "team"))
+        self._scrubbed: dict[str, str] = {}
         self._withheld = set(withheld)
         self._names = Names(lambda words: is_distinctive(self._graph, " ".join(words)))
         for record in withheld:
             self._withhold(record)
-        for person in {person for record in withheld for person in _people_in(record.header()[3])}:
+        for person in sorted({person for record in withheld for person in people_in(record.header()[3])}):
             self._anonymise(person, "always" if " " in person else "capital")
-        for person in {workspace.user, *(person for node in shown.values() for person in _people_in(node.fields))}:
+        named = (person for node in shown.values() for person in people_in([node.fields, node.body]))
+        for person in sorted({workspace.user, *named}):
             self._anonymise(person, "always")
         secret = {names.fold(record.title) for record in withheld}
         for node in shown.values():
@@ -68,7 +76,7 @@ class Scrubber:
         if mapping_in(fields, KEPT).get("prov_activity") == "code-ingest":
             return  # Its title is a name in the code, which is nobody's secret.
         for name in (record.title, *aliases, names.stem(record.path)):
-            if record.type == "person" and name != names.stem(record.path):
+            if record.type == "person" and name in (record.title, *aliases):
                 self._anonymise(name, "always")
             elif len(telling_words(" ".join(plain_words(name)))) > 1:
                 self._names.add(name, WITHHELD)
@@ -87,14 +95,14 @@ class Scrubber:
         """Its header and its body."""
         fields: Header = {"id": node.id, "title": self._titles[record], "audience": node.audience}
         for key, value in node.fields.items():
-            if key not in (*fields, "project", EVIDENCE, *EDGE_KEYS):
+            if key not in (*fields, *self._left_out):
                 is_plain = key in _VOCABULARY and _is_own_word(value)
                 name = key if reserved_key(key) else self._text(key)
                 fields[name] = value if is_plain else self._value(record, key, value)
         body = self._text(self._relinked(record, node.body))
         # Signed evidence with a byte changed is worth nothing, so it goes whole or not at all.
         evidence = node.fields.get(EVIDENCE)
-        if evidence and self._value(record, EVIDENCE, evidence) == evidence and not _names_anyone(evidence):
+        if evidence and self._value(record, EVIDENCE, evidence) == evidence and not has_personal_keys(evidence):
             fields[EVIDENCE] = evidence
         edges = [*self._edges(record, node)]
         header = canonical_text(fields, edges, "")
@@ -119,26 +127,35 @@ class Scrubber:
 
     def _text(self, text: str) -> str:
         """Contact data goes first, as a name taken out of an address would leave the rest unrecognised."""
-        return self._names.removed_from(scrubbed(self._workspace, text))
+        if text not in self._scrubbed:
+            changed = without_personal_data(text, self._local_folders)
+            changed = self._names.removed_from(_ESCAPED.sub(self._escaped, changed) if "%" in changed else changed)
+            self._scrubbed[text] = _WITHHELD_LINK.sub(WITHHELD, changed) if "withheld" in changed else changed
+        return self._scrubbed[text]
+
+    def _escaped(self, found: re.Match[str]) -> str:
+        plain = unquote(found[0])
+        changed = self._names.removed_from(without_personal_data(plain, self._local_folders))
+        return found[0] if changed == plain else re.sub(r"\s", "%20", changed)
 
     def _value(self, record: Record, key: str, value: Value) -> Value:
-        if value and _PEOPLE.fullmatch(key[-40:]):
+        if value and holds_people(key):
             return ANONYMOUS
-        if value and (_CONTACT.fullmatch(key[-40:]) or _CREDENTIAL.fullmatch(key[-40:])):
+        if value and holds_secrets(key):
             return WITHHELD
         if isinstance(value, dict):
             inner = {self._text(name): self._value(record, name, it) for name, it in value.items()}
             return OneLine(inner) if key in ("verified", "invalidated") else inner
         if isinstance(value, list):
             members = (self._value(record, key, member) for member in value)
-            return [member for member in members if member not in (WITHHELD, "[path]")]
+            return [member for member in members if member not in (WITHHELD, PATH)]
         if key in _MACHINE_PARTS and re.fullmatch(r"[\w-]+:[0-9a-f:/]+|[\dTZ:-]+", value):
             return value
         if find_leak(f"{key[-40:]}: {value}", only_secrets=True) and not find_leak(value, only_secrets=True):
             return "[secret]"
-        if key in ("source", "path", "files") and value.startswith("/"):
-            return "[path]"
-        text = self._text(re.sub(_FROM_HOME, "[path]", self._relinked_value(record, value)))
+        if key in ("source", "path", "files") and value.startswith(("/", "~/", "file:")):
+            return PATH
+        text = self._text(re.sub(_FROM_HOME, PATH, self._relinked_value(record, value)))
         return value if text == value else text
 
     def _relinked_value(self, record: Record, text: str) -> str:
@@ -149,11 +166,12 @@ class Scrubber:
 
     def _relinked(self, record: Record, body: str) -> str:
         """A link to a withheld node goes with its label. The others must work under the new files' names."""
-        if not (links := markdown.outline(body).links):
+        targets = {self._new_target(record, link) for link in markdown.outline(body).links}
+        if not any(targets):
             return body
         body = retarget_body(body, lambda link: self._new_target(record, link))
         data, pieces, position = body.encode(), [], 0
-        for link in markdown.outline(body).links if any(self._is_withheld(record, it) for it in links) else ():
+        for link in markdown.outline(body).links if _GONE in targets else ():
             if link.start >= position and link.target == _GONE:
                 pieces += [data[position : link.start], WITHHELD.encode()]
                 position = link.end
@@ -178,17 +196,3 @@ def _is_own_word(value: Value) -> bool:
     return isinstance(value, str) and (
         value.lower() in _OWN_WORDS or bool(re.fullmatch(r"[\dTZ:.-]{1,10}(T[\d:.Z]+)?", value))
     )
-
-
-def _people_in(value: Value, key: str = "") -> Iterator[str]:
-    if _PEOPLE.fullmatch(key[-40:]):
-        texts = (text for text in texts_in(value) if len(text) < 200)
-        yield from (name.strip("[] ") for text in texts for name in names.split_commas(text))
-    elif not isinstance(value, str):
-        for name, inner in value.items() if isinstance(value, dict) else (("", member) for member in value):
-            yield from _people_in(inner, name)
-
-
-def _names_anyone(evidence: Value) -> bool:
-    keys = (key for text in texts_in(evidence) for key in re.findall(r'(\w{1,40})\\*+": ', text))
-    return any(pattern.fullmatch(key) for key in keys for pattern in (_PEOPLE, _CONTACT, _CREDENTIAL))

@@ -8,6 +8,8 @@ from vault.errors import KinError
 from vault.schema import MAX_NESTING
 
 Row = dict[str, Any]
+# Under `kin`, the first record of our exports has the last one's id, which shows a file that was cut at a line's end.
+LAST = "last_id"
 
 _TEXTS = (
     "id", "type", "title", "content", "intent", "status", "audience", "standing", "created_at", "updated_at",

@@ -11,6 +11,7 @@ NOTES = {
     "Toml.md": '+++\ntitle = "In TOML"\n+++\nText\n',
     "Broken.md": "---\nowner: [@pat]\n---\nStill here.\n",
     "one/Twin.md": "---\nid: twin\n---\nOne\n",
+    "Gym.md": "---\ntype: session\n---\nSquats.\n",
     "two/Twin.md": "---\nid: twin\n---\nTwo\n",
 }
 
@@ -47,7 +48,7 @@ def test_a_private_export_gives_the_same_files_back(backup, elsewhere, repo, not
     vault, clone = Place(tmp_path / "vault"), Repository.create(tmp_path / "clone")
     clone.kin("init", "--vault", vault.root)
     clone.kin("init")
-    assert [clone.json("import", backup[0], "--trust")["created"] for _ in range(2)] == [11, 0]
+    assert [clone.json("import", backup[0], "--trust")["created"] for _ in range(2)] == [12, 0]
     assert vault.snapshot() == notes.snapshot()
     assert Place(clone.root / ".kin/nodes").snapshot() == Place(repo.root / ".kin/nodes").snapshot()
     assert everything(clone) == backup[1]
@@ -59,7 +60,7 @@ def test_it_gives_the_same_nodes_without_a_vault_or_a_repository(backup, elsewhe
     assert everything(elsewhere) == backup[1]
     assert elsewhere.titles("search", "fees", "--trusted-only") == ["Fees are cents"]
     again = elsewhere.json("import", backup[0], "--trust")
-    assert (again["unchanged"], again["left_alone"]) == (11, [])
+    assert (again["unchanged"], again["left_alone"]) == (12, [])
 
 
 def test_without_trust_it_grants_nothing_and_keeps_to_kins_folder(backup, elsewhere, tmp_path):
@@ -69,6 +70,26 @@ def test_without_trust_it_grants_nothing_and_keeps_to_kins_folder(backup, elsewh
     assert elsewhere.titles("search", "fees", "--trusted-only") == []
     assert all(path.startswith("kin/") for path in vault.snapshot())
     assert [it["edges"] for it in everything(elsewhere)] == [it["edges"] for it in backup[1]]
+
+
+def test_a_backup_with_a_conflict_or_a_mistyped_audience_is_restored_safely(repo, tmp_path, monkeypatch):
+    conflict = "<<<<<<< ours\na\n=======\nb\n>>>>>>> theirs\n"
+    repo.node("clash.md", f"---\nid: clash\n---\n{conflict}")
+    repo.node("typo.md", "---\nid: typo\naudience: privat\n---\nMine.\n")
+    repo.kin("export", "--audience", "private", "--output", tmp_path / "backup.json")
+    other = Place(tmp_path / "other")
+    monkeypatch.setenv("HOME", str(other.root))
+    assert [other.json("import", tmp_path / "backup.json", "--trust")["created"] for _ in range(2)] == [2, 0]
+    assert other.file_of("clash").read_text().endswith(conflict)
+    assert other.json("show", "typo")["audience"] == "private"
+
+
+@pytest.mark.parametrize("audience", ["private", "team"])
+def test_an_export_cut_at_the_end_of_a_line_is_refused(home, tmp_path, audience):
+    home.kin("import", write_jsonl(tmp_path / "e", [node("a", "A"), node("b", "B")]))
+    lines = home.kin("export", "--audience", audience, "--format", "jsonl").out.splitlines(keepends=True)
+    assert "lacks its last record, 'b'" in home.kin("import", home.write("cut", lines[0]), status=1).err
+    assert home.json("import", home.write("twice", "".join(lines * 2)))["created"] == 0
 
 
 def test_a_note_that_cannot_keep_its_id_does_not_double(home):
@@ -116,6 +137,40 @@ contract terms. Call +1 415 555 0134, with ghp_{"a1" * 18} in {repo.root}/x.
     other = Place(tmp_path / "other")
     other.kin("import", other.write("e", outcome.out))
     assert {edge["type"] for edge in other.json("show", "open")["edges_out"]} == {"depends_on", "relates_to"}
+
+
+def test_disguised_mentions_go_too(repo, notes):
+    notes.write("Nightjar deal.md", "")
+    notes.write("Priya Raman.md", "---\ntype: person\n---\n")
+    repo.node("open.md", r"""---
+audience: public
+deciders: [Nia Brown]
+db: {pass: hunter, Authorization: opensesame}
+kindex: {prov_why: overheard}
+---
+[label one](../gone/Nightjar%20deal.md), `[[Nightjar deal|label two]]`, obsidian://open?file=Nightjar%20deal
+Priya and Nia agree: lee%40example.com, 06 12 34 56 78, postgres://app:zq%40ss1x@db.example.com
+In ~/clients/acme, \\nas\acme\x, vscode://file/home/acme, "/Users/x/My Acme" and /Users/x/Big Acme Files/y.pdf too.
+
+[addendum 2027-01-02 16:34 kim@workbox]
+Signed-off-by: Ann Other <ann@example.com>
+
+Kept: ~/.config/app, git@example.com:a/b.git, 1 000 000 000, /api/users, a%20b.
+""")  # fmt: skip
+    out = repo.kin("export", "--audience", "public").out
+    for word in ("nightjar", "label", "priya", "nia", "hunter", "sesame", "overheard", "lee", "56 78", "zq", "acme",
+                 "y.pdf", "kim", "workbox", "ann other"):  # fmt: skip
+        assert word not in out.lower()
+    assert "[path] too." in out
+    assert "Kept: ~/.config/app, git@example.com:a/b.git, 1 000 000 000, /api/users, a%20b." in out
+
+
+def test_a_team_export_has_neither_another_teams_nodes_nor_mistyped_audiences(repo, notes):
+    notes.write("a.md", "---\ntitle: Client pricing\naudience: team\nproject: ~/other\n---\n")
+    notes.write("b.md", "---\ntitle: For any project\naudience: team\n---\nSee the pay dispute.")
+    repo.node("c.md", "---\ntitle: Pay dispute\naudience: privat\n---\n")
+    repo.node("d.md", "---\ntitle: Listed\naudience: [private]\n---\n")
+    assert [(it["title"], it["content"]) for it in repo.json("export")] == [("For any project", "See the [withheld].")]
 
 
 def test_audiences_filters_and_the_limit(home, tmp_path):

@@ -148,6 +148,11 @@ def test_odd_records_arrive_once(home, tmp_path, monkeypatch):
     assert (kept["content"], kept["standing"], kept["extra"]["kinbase"]) == ("x\r\ny", "enforced", evidence)
 
 
+def test_it_says_why_team_nodes_went_to_the_vault(home, tmp_path):
+    outcome = home.kin("import", write_jsonl(tmp_path / "e", [node("a", "A"), node("b", "B", "private")]))
+    assert "takes 1 node meant for a team, as no repository here has opted in" in outcome.err
+
+
 def test_a_date_with_two_readings_is_reported(home, tmp_path):
     nodes = [node("a", "A", extra={"expires": "03/04/2099"}), node("b", "B", created_at="2 March 2026")]
     [note] = home.json("import", write_jsonl(tmp_path / "e", nodes))["left_alone"]
@@ -179,6 +184,8 @@ def test_a_database_is_only_read_with_its_log_and_in_a_read_only_folder(home, tm
         (b'{"title": "A"}\n{"title": "B", "con', "cut short on line 2"),
         (b'{"id": "a", "title": "A", "edges": [{"to": "b"}]}\n', "seems cut short"),
         (b'{"name": "package"}', "no node's record"),
+        (b'[{"id": "1", "title": "An issue", "state": "open"}]', "keys such as 'state'"),
+        (b'{"$schema": "x", "title": "A schema", "type": "object"}', "no export of nodes"),
         (b'{"name": "x", "primer": "y"}', "kin mode import"),
         (b'[{"title": "A"}, {"title": 3}]', "Record 2"),
         (b'[{"id": "a", "title": "A"}, {"id": "a", "title": "B"}]', "repeats the id"),
@@ -194,6 +201,8 @@ def test_a_bad_file_is_refused_and_changes_nothing(home, data, cause):
 
 def test_a_truncated_or_foreign_database_is_refused(home, database, tmp_path):
     assert "cut short" in home.kin("import", home.write("half", database.read_bytes()[:-4096]), status=1).err
+    write_database(tmp_path / "long", [node("a", "A", content="word " * 9000)], is_old=True).close()
+    assert "cut short" in home.kin("import", home.write("most", (tmp_path / "long").read_bytes()[:-9]), status=1).err
     with sqlite3.connect(tmp_path / "other") as other:
         other.execute("CREATE TABLE nodes(name)")
     assert "not kindex's" in home.kin("import", tmp_path / "other", status=1).err
