@@ -95,9 +95,7 @@ class _Sieve:
 
 def without_leaks(text: str, local_folders: Iterable[str] = ()) -> str:
     """With `[secret]` or `[path]` in place of each."""
-    text, folders = without_secrets(text), list(local_folders)
-    has_paths = _Sieve(text).lines_with((*_PATH_SIGNS, *folders))
-    return re.sub(_local_paths(folders), "[path]", text) if has_paths else text
+    return re.sub(_local_paths(local_folders), "[path]", without_secrets(text))
 
 
 def without_secrets(text: str) -> str:

@@ -1,9 +1,9 @@
 """Taking contact data, secrets and local paths out of text that leaves this machine."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Sequence
 
-from git_hooks.leaks import without_leaks
+from git_hooks.leaks import find_leak, without_leaks
 
 PATH = "[path]"
 _REST = r"[^\s\"'`)\]>]*+"
@@ -29,13 +29,20 @@ _PHONE = re.compile(
 _DIGITS = re.compile(r"[0-9](?:[ ().-]{0,2}[0-9]){7}")
 
 
-def without_personal_data(text: str, local_folders: Iterable[str]) -> str:
-    text = without_leaks(text, local_folders)
+def without_personal_data(text: str, local_folders: Sequence[str]) -> str:
+    """Each pattern is slow, so it is tried only where a quick look finds a sign of it."""
+    if "PRIVATE KEY" in text or find_leak(text, local_folders):
+        text = without_leaks(text, local_folders)
     if any(sign in text for sign in _SIGNS_OF_MORE_PATHS):
         text = _MORE_PATHS.sub(PATH, text)
     text = _PATHS_END.sub(PATH, text)
-    if "@" in text:
-        text = "\n".join(_EMAIL.sub("[email]", line) if "@" in line else line for line in text.split("\n"))
+    text = replaced_in_lines(text, "@", _EMAIL, "[email]")
     if _DIGITS.search(text):
         text = "\n".join(_PHONE.sub("[phone]", line) if _DIGITS.search(line) else line for line in text.split("\n"))
     return text
+
+
+def replaced_in_lines(text: str, sign: str, pattern: re.Pattern[str], new: str | Callable[[re.Match[str]], str]) -> str:
+    if sign not in text:
+        return text
+    return "\n".join(pattern.sub(new, line) if sign in line else line for line in text.split("\n"))
