@@ -1,6 +1,7 @@
 """kin export graph."""
 
 import json
+import os
 from typing import Annotated, Literal, TypedDict
 
 from kindex import quoting
@@ -8,8 +9,10 @@ from kindex.operations.common import counted
 from kindex.operations.declaration import Param, ShowPath, operation
 from kindex.operations.graph_export import write_output
 from kindex.transfer import exporting
+from kindex.transfer.database import is_database
 from kindex.transfer.source import Row
 from kindex.workspace import Workspace
+from vault.errors import KinError
 from vault.schema import Audience
 
 
@@ -53,6 +56,8 @@ def export_graph(
     For any audience but private, narrower nodes and all mentions of them are left out, as are people, contact data,
     secrets and local paths.
     """
+    if is_database(os.path.expanduser(output)):
+        raise KinError(f"{output} is a database, which the export would replace.", "Name a .json or .jsonl file.")
     export = exporting.export(workspace, audience, active_only, limit)
     records = Records(export.records)
     records.format = format or ("jsonl" if output.lower().endswith((".jsonl", ".ndjson")) else "json")

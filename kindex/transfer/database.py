@@ -20,6 +20,13 @@ _AS_JSON = {"aka": list, "domains": list, "prov_who": list, "extra": dict, "refe
 _UNDECIDED = {"capture_candidates": "candidates", "suggestions": "suggested links"}
 
 
+def is_database(file: str) -> bool:
+    if not (os.path.isfile(file) and os.access(file, os.R_OK)):
+        return False
+    with open(file, "rb") as opened:
+        return opened.read(len(SIGNATURE)) == SIGNATURE
+
+
 def read_database(file: str) -> Source:
     real = os.path.realpath(file)
     for _ in range(5):

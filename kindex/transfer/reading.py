@@ -3,9 +3,8 @@
 import json
 import os
 import re
-import stat
 
-from kindex.transfer.database import SIGNATURE, read_database
+from kindex.transfer.database import SIGNATURE, is_database, read_database
 from kindex.transfer.source import LAST, Row, Source, checked
 from vault.errors import KinError
 from vault.schema import NODE_TYPES
@@ -26,15 +25,15 @@ _TELLING_KEYS = {"kin", "aka", "domains", "audience", "intent", "standing", "wei
 
 def read_file(file: str, form: str | None = None) -> Source:
     try:
-        about = os.stat(file)
+        if form in (None, "sqlite") and is_database(file):
+            return read_database(file)
         with open(file, "rb") as opened:
-            data = opened.read(len(SIGNATURE))
-            if data == SIGNATURE and stat.S_ISREG(about.st_mode) and form in (None, "sqlite"):
-                return read_database(file)
-            if about.st_size > MOST_BYTES or len(data := data + opened.read(MOST_BYTES)) > MOST_BYTES:
-                raise KinError(f"{file} is over the limit of {MOST_BYTES >> 30} GB.", "Split it, as JSONL.")
+            if os.path.getsize(file) > MOST_BYTES or len(data := opened.read(MOST_BYTES + 1)) > MOST_BYTES:
+                raise KinError(f"{file} is over the limit of {MOST_BYTES >> 30} GB.", "Import the database.")
     except OSError as error:
         raise KinError(f"{file} cannot be read: {error.strerror}.", _WHAT_FITS) from None
+    if data.startswith(SIGNATURE):
+        raise KinError(f"{file} is a database.", "Name its file, and leave out --format.")
     if form == "sqlite":
         raise KinError(f"{file} is no SQLite database.", "Leave out --format.")
     try:

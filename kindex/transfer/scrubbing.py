@@ -15,7 +15,7 @@ from kindex.transfer.withholding import Names, When
 from kindex.trust.claim import is_verified
 from kindex.workspace import Workspace
 from kindex.writing.guards import local_folders
-from kindex.writing.personal_data import PATH, without_personal_data
+from kindex.writing.personal_data import PATH, replaced_in_lines, without_personal_data
 from vault import markdown, names, schema
 from vault.editor import canonical_text
 from vault.node import Edge, Header, Node, OneLine, Value, mapping_in
@@ -129,8 +129,8 @@ class Scrubber:
         """Contact data goes first, as a name taken out of an address would leave the rest unrecognised."""
         if text not in self._scrubbed:
             changed = without_personal_data(text, self._local_folders)
-            changed = self._names.removed_from(_ESCAPED.sub(self._escaped, changed) if "%" in changed else changed)
-            self._scrubbed[text] = _WITHHELD_LINK.sub(WITHHELD, changed) if "withheld" in changed else changed
+            changed = self._names.removed_from(replaced_in_lines(changed, "%", _ESCAPED, self._escaped))
+            self._scrubbed[text] = replaced_in_lines(changed, "withheld", _WITHHELD_LINK, WITHHELD)
         return self._scrubbed[text]
 
     def _escaped(self, found: re.Match[str]) -> str:

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from old_kindex import node, write_jsonl
+from old_kindex import node, write_database, write_jsonl
 from support import Place, Repository
 
 NOTES = {
@@ -171,6 +171,13 @@ def test_a_team_export_has_neither_another_teams_nodes_nor_mistyped_audiences(re
     repo.node("c.md", "---\ntitle: Pay dispute\naudience: privat\n---\n")
     repo.node("d.md", "---\ntitle: Listed\naudience: [private]\n---\n")
     assert [(it["title"], it["content"]) for it in repo.json("export")] == [("For any project", "See the [withheld].")]
+
+
+def test_an_export_does_not_replace_a_database(home):
+    write_database(file := home.root / "kindex.db", [node("a", "A")]).close()
+    assert "is a database" in home.kin("export", "--output", file, status=1).err
+    assert "is a database" in home.kin("import", file, "--format", "json", status=1).err
+    assert home.json("import", file)["created"] == 1
 
 
 def test_audiences_filters_and_the_limit(home, tmp_path):
