@@ -8,6 +8,7 @@ from typing import NamedTuple, get_args
 
 from git_hooks.leaks import without_leaks
 from kindex.quoting import without_controls
+from kindex.transcripts.credentials import without_credentials
 from kindex.workspace import Workspace
 from kindex.writing.new_node import body_from, shortened_title, title_from
 from vault.names import clean_tags, fold
@@ -43,7 +44,11 @@ def masked(workspace: Workspace, text: str) -> str:
     text = re.sub(r"\x1b\[[\d;]{0,30}m", "", body_from(text)).replace("\r", "\n")  # Text pasted from a terminal.
     if workspace.project.key and top.count("/") > 1:
         text = text.replace(f" {top}/", " ").replace(f"`{top}/", "`")
-    return without_leaks(without_controls(text), (os.path.expanduser("~"), top))
+    return without_secrets_or_paths(workspace, without_controls(text))
+
+
+def without_secrets_or_paths(workspace: Workspace, text: str) -> str:
+    return without_credentials(without_leaks(text, (os.path.expanduser("~"), workspace.project.top)))
 
 
 def cleaned(workspace: Workspace, proposal: Proposal) -> Proposal:

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 
-from git_hooks.leaks import without_leaks
+from kindex.capture.proposal import without_secrets_or_paths
 from kindex.policy.session_tags import held_by_caller, session_tags
 from kindex.workspace import Workspace
 from kindex.writing import new_node
@@ -58,7 +58,7 @@ def portable_error(workspace: Workspace, pasted: str) -> str:
     text = re.sub(_TERMINAL_CODES, "", new_node.body_from(pasted)).rstrip()
     if workspace.project.key:
         text = re.sub(rf"(?:file://|(?<![\w./-])){re.escape(workspace.project.top)}/", "", text)
-    clean = without_leaks(text, (os.path.expanduser("~"), workspace.project.top))
+    clean = without_secrets_or_paths(workspace, text)
     if clean != text:
         workspace.notify("In the error text, [secret] and [path] stand for what is yours alone.")
     return clean
