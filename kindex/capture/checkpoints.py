@@ -19,7 +19,7 @@ MOST_REMINDERS = 2
 _JUST_CAPTURED_SECONDS = 600
 _WINDOW_SECONDS = WINDOW_MINUTES * 60
 # Of the activity log: knowledge that someone chose to write down. A fix and a debrief are each an `add`.
-_IS_A_CAPTURE = "action IN ('add', 'edit', 'supersede', 'fact add', 'promote') AND type != 'session'"
+_IS_A_CAPTURE = "action IN ('add', 'edit', 'supersede', 'fact add', 'promote', 'accept') AND type != 'session'"
 _OPENINGS: dict[Kind, str] = {
     "commit": "Work was just committed.",
     "tests": "The full test run has just passed.",

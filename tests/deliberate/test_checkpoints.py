@@ -121,6 +121,18 @@ def test_follow_through_keeps_cohorts_apart_and_waits_for_windows(repo, monkeypa
     assert "is after" in repo.kin("capture", "follow-through", "--since", "2999-01-01", status=2).err
 
 
+def test_accepting_a_candidate_is_a_capture_and_staging_one_is_not(repo):
+    repo.kin("capture", "reminders", "on")
+    with minutes_ago(50):
+        assert is_reminded(repo)
+        [candidate] = repo.json("learn", "Never deploy on Fridays.")["staged"]
+    assert repo.json("capture", "follow-through")["reminded"]["share"] == 0
+    with minutes_ago(40):
+        token = repo.json("candidate", "show", candidate["id"])["review_token"]
+        repo.kin("candidate", "accept", candidate["id"], "--review-token", token, "--by", "dana", "--method", "read")
+    assert repo.json("capture", "follow-through")["reminded"]["share"] == 1
+
+
 def test_the_hook_is_there_only_while_it_is_wanted(repo, home):
     home.kin("setup", "claude", "--only", "hooks")
     before = (file := home.root / ".claude/settings.json").read_text()
