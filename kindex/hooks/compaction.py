@@ -9,6 +9,7 @@ from kindex.state.transcripts import Watermark
 from kindex.transcripts import finding, naming
 from kindex.transcripts.finding import Found
 from kindex.transcripts.injected import own_words
+from kindex.transcripts.routing import Router
 from kindex.workspace import Workspace
 from vault.errors import KinError
 
@@ -44,17 +45,28 @@ def _stage_the_tail(workspace: Workspace, found: Found) -> None:
     with finding.opened(found, naming.tail_of(found.path, _TAIL_BYTES)) as transcript:
         if transcript.is_subagent:
             return
+        folder = ledger.noted_folders(workspace.state).get(found.key) or transcript.folder or workspace.project.start
+        # The hook runs where the agent is now, which may be in another project, or another profile's.
+        route = Router(workspace.config).route(folder)
+        if route.profile != workspace.config.profile:
+            return
         text, position = naming.last_words(transcript, _MOST_CHARACTERS, done)
-    _stage(workspace, text, naming.origin_of(found))
+    _stage(workspace, text, naming.origin_of(found), route.project)
     ledger.save_watermark(workspace.state, "compaction", found.host, found.key, Watermark(position))
 
 
-def _stage(workspace: Workspace, text: str, origin: str) -> None:
+def _stage(workspace: Workspace, text: str, origin: str, project: str | None = None) -> None:
     # The latest first, as a session's later words overrule its earlier ones.
     if proposals := engines.extract(workspace, text, may_use_model=False)[::-1] if text else []:
         digest = digest_of(text)
         staging = stage(
-            workspace, proposals, origin=origin, source_digest=digest, from_transcript=True, limit=MOST_CANDIDATES
+            workspace,
+            proposals,
+            origin=origin,
+            source_digest=digest,
+            project=project,
+            from_transcript=True,
+            limit=MOST_CANDIDATES,
         )
         if staging.staged:
             workspace.notify(f"Staged for `kin review`: {len(staging.staged)}.")

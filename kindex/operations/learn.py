@@ -1,6 +1,7 @@
 """kin learn."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Annotated, NamedTuple, TypedDict
@@ -20,6 +21,7 @@ from vault.errors import KinError, UsageError
 from vault.store import is_inside
 from vault.text import decode
 
+_WORDS_IN_A_NAME = 5
 _REASONS = {
     "known": "a node says that already",
     "waiting": "it is waiting already",
@@ -94,7 +96,7 @@ def learn(
         raise UsageError("There must be one thing to learn from.", "Give a text, a file or --from-inbox.")
     drawn_from = [find(workspace, name).id for name in source_refs]
     result: Learned = {"sources": 0, "staged": [], "passed_over": []}
-    given = _inbox(workspace) if from_inbox else [_named(workspace, source) if source else Source(text)]
+    given = _inbox(workspace) if from_inbox else [_named(workspace, source) if source else _prose(text)]
     for it in given:
         proposals = extract(workspace, it.text, engine=engine)
         staging = stage(
@@ -121,12 +123,17 @@ def _named(workspace: Workspace, source: str) -> Source:
     is_an_id = len(source.split()) == 1 and not os.path.exists(source) and not {"/", "."} & set(source)
     if is_an_id or (os.path.isfile(source) and naming.may_be_one(source)):
         text, origin, project = naming.spoken_text(workspace, source.strip())
-        return Source(text, origin, True, project or None)
+        return Source(text, origin, True, project)
     if os.path.isfile(source):
         return _read(workspace, os.path.realpath(source))
-    if len(source.split()) == 1 or os.path.isdir(source) or source.endswith((".md", ".txt")):
+    words = source.split()
+    if (
+        len(words) == 1
+        or os.path.isdir(source)
+        or (len(words) <= _WORDS_IN_A_NAME and source.endswith((".md", ".txt")))
+    ):
         raise KinError(f"There is no file {source.strip()[:200]}.", "Name one file, or give the text itself.")
-    return Source(source)
+    return _prose(source)
 
 
 def _read(workspace: Workspace, file: str) -> Source:
@@ -139,6 +146,15 @@ def _read(workspace: Workspace, file: str) -> Source:
         raise KinError(f"{origin}: {error.cause}", error.hint) from None
     if "\0" in text:
         raise KinError(f"{origin} is not UTF-8 text.", "Save it again as UTF-8.")
+    return _prose(text, origin)
+
+
+def _prose(text: str, origin: str = "") -> Source:
+    """Read as a plain text, a transcript would give up its tools' output, to any profile and for the repository."""
+    if re.match(r'\s*+\{\s*+"[\w$]++" ?:', text):
+        raise KinError(
+            f"{origin or 'The text'} is JSON, not prose.", "For a transcript, give its session's id or its .jsonl file."
+        )
     return Source(text, origin)
 
 

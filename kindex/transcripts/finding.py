@@ -7,6 +7,7 @@ import re
 import stat
 import zlib
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from kindex.config.config import Config, xdg_folder
@@ -21,6 +22,7 @@ from vault.errors import KinError
 _ENDINGS = (".jsonl.zst", ".json", ".jsonl")
 _DATABASE = "opencode.db"
 _ANTIGRAVITY_LOGS = "antigravity*/brain/*/.system_generated/logs"
+_OPENING_RECORDS = 100
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
 
@@ -118,6 +120,7 @@ def opened(found: Found, start: int = 0) -> Iterator[Transcript]:
         else:
             lines = Lines(found.path, start)
             try:
+                transcript.folder = _first_folder(found.path) if start else ""
                 _LAYOUTS[found.host].read(lines, transcript)
                 transcript.folder = transcript.folder or _folder_beside(found)
             except OSError as error:
@@ -126,6 +129,12 @@ def opened(found: Found, start: int = 0) -> Iterator[Transcript]:
         if not os.path.isabs(transcript.folder):
             transcript.folder = ""
         yield transcript
+
+
+def _first_folder(path: str) -> str:
+    """Later records name the folder that the agent has moved to."""
+    records = islice(Lines(path).records(), _OPENING_RECORDS)
+    return next(filter(None, (formats.text_at(it.get("payload", it), "cwd") for _, it in records)), "")
 
 
 def _folder_beside(found: Found) -> str:

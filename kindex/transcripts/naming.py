@@ -40,7 +40,7 @@ def spoken_text(workspace: Workspace, name: str) -> tuple[str, str, str]:
     """What the person and the agent said, without secrets; where that is from; and its project, if it had one."""
     if os.path.isfile(path := os.path.realpath(os.path.expanduser(name))):
         if not (found := host_of(path)):
-            raise KinError(f"{name} is no transcript of a host that kin knows.", "Give its text on standard input.")
+            raise KinError(f"{name} is no transcript of a host that kin knows.", "Give what was said as plain text.")
         survey = Survey(workspace, found.host, path, dry_run=True)
     else:
         survey, found = _by_id(workspace, name)

@@ -281,3 +281,8 @@ def test_the_inbox_is_read_once_within_the_limit_and_left_as_it_is(repo, home):
     assert [(run["sources"], len(run["staged"])) for run in runs] == [(1, 1), (1, 1), (0, 0)]
     assert "b.txt" in repo.kin("learn", "--from-inbox").err and (home.root / ".kindex/inbox/a.md").exists()
     assert repo.json("candidate", "show", runs[0]["staged"][0]["id"])["audience"] == "private"
+
+
+def test_a_sentence_may_end_with_the_name_of_a_file(repo):
+    assert len(repo.json("learn", "We decided to keep the API docs in README.md")["staged"]) == 1
+    assert "no file" in repo.kin("learn", "notes/Monday meeting.md", status=1).err

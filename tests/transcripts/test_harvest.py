@@ -194,3 +194,22 @@ def test_learn_takes_a_sessions_id_or_its_file(home, repo):
     assert "no transcript" in repo.kin("learn", home.write("a.jsonl", lines({"a": 1})), status=1).err
     home.kin("profile", "create", "work", "--roots", repo.root)
     assert "--profile work" in home.kin("learn", file, status=1).err
+
+
+@pytest.mark.parametrize("padding", [0, 17 * 2**20])
+def test_a_compaction_keeps_to_the_profile_and_project_that_the_session_started_in(home, repo, padding):
+    job, tools = (Repository.create(home.root / "work" / name) for name in ("job", "tools"))
+    home.kin("profile", "create", "work", "--roots", home.root / "work")
+    session = Claude(home, job.root).talk("So?").write(" " * padding + "\n")
+    for place in (repo, tools):
+        place.kin("init")
+        session.record("assistant", POSTGRES, cwd=str(place.root))
+        place.hook("compact-hook", "claude", transcript_path=str(session.file))
+    assert [len(waiting(place)) for place in (repo, tools, job)] == [0, 0, 1]
+
+
+def test_a_transcript_is_never_read_as_a_plain_text(home, repo):
+    data = Claude(home, repo.root).record("user", [{"type": "tool_result", "content": f"So. {POSTGRES} Yes."}]).file
+    assert "is JSON" in repo.kin("learn", "-", stdin=data.read_bytes(), status=1).err
+    assert "is JSON" in repo.kin("learn", home.write(".kindex/inbox/chat.txt", data.read_text()), status=1).err
+    assert "is JSON" in repo.kin("learn", "--from-inbox").err and waiting(repo) == []
