@@ -13,8 +13,11 @@ from kindex.search.query import Term
 from kindex.search.ranking import by_words
 from kindex.search.stop_words import STOP_WORDS
 from vault.names import fold
+from vault.node import mapping_in
 
 Code = Literal["duplicate", "possible_contradiction", "title_collision"]
+# Under a node's `state`: which line of candidates keeps it up to date.
+KEPT_UP_BY = "captured"
 # A sentence somewhere in a longer document is not yet knowledge of its own: to draw it out is what capture is for.
 _SHORT_DOCUMENT = 1500
 _NODES_COMPARED = 8
@@ -59,7 +62,12 @@ def clashes(graph: Graph, project: str, proposal: Proposal) -> list[Clash]:
 
 def _claims(record: Record) -> list[Fingerprint]:
     body = record.excerpt(0, MAX_CONTENT)
-    if record.type == "document" and len(body) > _SHORT_DOCUMENT:
+    if record.type == "document" and (len(body) > _SHORT_DOCUMENT or _is_passing(record)):
         return [Fingerprint.of(record.title)]
     parts = (record.title, body, f"{record.title}. {body}", *sentences_of(body))
     return [Fingerprint.of(part) for part in dict.fromkeys(parts)]
+
+
+def _is_passing(record: Record) -> bool:
+    """What a workstream's state note says is gone with the next session."""
+    return KEPT_UP_BY in mapping_in(record.node().fields, "state")

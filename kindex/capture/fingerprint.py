@@ -26,6 +26,7 @@ fail break broke broken
 allow permit
 big large
 start begin launch
+finish complete
 change modify alter edit
 check verify validate
 send sent
@@ -54,12 +55,15 @@ _NEGATIONS = frozenset(
 _SIDES = {"instead": "than", "than": "than", "over": "than", "before": "before", "after": "after", "from": "from"}
 _DIRECTIONS = frozenset(("above", "below", "under", "more", "most", "less", "fewer", "off", "unless"))
 
+# These weaken or narrow a claim.
+_LIMITS = {"may": "may", "can": "may", "some": "some", "sometimes": "some", "only": "only", "except": "except"}
+
 
 class Fingerprint(NamedTuple):
     # Two bytes for each word stem, in no order. Many words share each value.
     words: frozenset[int]
-    # Those that are names, code or one side of a contrast.
-    names: frozenset[int]
+    # Those that are names, code or one side of a contrast, in their order.
+    names: tuple[int, ...]
     # Of its numbers, its negations and which way round it is. Any difference here is another claim.
     pivot: int
 
@@ -68,43 +72,48 @@ class Fingerprint(NamedTuple):
         text = re.sub(r"(?i)(?<=\d),(?=\d{3})|\b(?:won|shan)(?=['’]t)", "", text)
         text = re.sub(r"(?i), not |\bin place of ", " instead of ", re.sub(r"(?i)\bno one\b", "nobody", text))
         text = re.sub(rf"(?ai)\b(?:{'|'.join(_NUMBERS)})\b", lambda found: _NUMBERS[found[0].casefold()], text)
-        numbers = re.findall(r"\d++(?:[.:]\d++)*+", text)
+        numbers = re.findall(r"(?:(?<!\S)-)?\d++(?:[.:]\d++)*+|(?<= )[<>≤≥!]=?(?= )", text)
         pivots = ["?"] * text.rstrip().endswith("?")
         framing, contrasts = _stems(_FRAMING), _stems(_CONTRASTS)
-        stems, side = set(), ""
+        stems, limits, side = [], set(), ""
         for word in plain_words(re.sub(r"\b\d++", " ", text)):
             if word in _NEGATIONS or word in _DIRECTIONS:
                 pivots.append("not" if word in _NEGATIONS else word)
+            elif word in _LIMITS:
+                limits.add(_LIMITS[word])
             elif word in _SIDES:
                 side = _SIDES[word]
             elif word not in STOP_WORDS and (stem := _root(word)) not in framing:
-                stems.add(stem)
+                stems.append(stem)
                 pivots += [f"{side} {stem}"] * bool(side)
                 side = ""
         marked = re.findall(r"`[^`\n]*+`|\b[A-Z]\w*+|\b\w[a-z]*+[A-Z_\d]\w*+|(?<=\w[./])\w++", text)
-        names = stems & (contrasts | set(map(_root, plain_words(" ".join(marked)))))
+        telling = contrasts | set(map(_root, plain_words(" ".join(marked))))
+        names = dict.fromkeys(_hash(stem) for stem in stems if stem in telling)
+        # What may not be done must not be done.
+        pivots += limits - {"may"} if "not" in pivots else limits
         pivots += [] if stems else plain_words(text)
-        return cls(
-            frozenset(map(_hash, stems)), frozenset(map(_hash, names)), _hash(" ".join(numbers + sorted(pivots)))
-        )
+        return cls(frozenset(map(_hash, stems)), tuple(names), _hash(" ".join(numbers + sorted(pivots))))
 
     def repeats(self, earlier: Fingerprint) -> bool:
         """In doubt it does not: a needless candidate costs a key press, and a swallowed one is lost unseen."""
-        if self.pivot != earlier.pivot:
+        if self.pivot != earlier.pivot or self._reorders(earlier):
             return False
         shared, new, gone = len(self.words & earlier.words), self.words - earlier.words, earlier.words - self.words
         if not new:
-            return len(gone) <= shared / 2
-        if new & self.names or (gone & earlier.names):
-            return False
-        return len(new) <= min(shared / 5, 4) and len(gone) <= shared / 3
+            return len(gone) <= shared / 2 and gone.isdisjoint(earlier.names)
+        # One word in another's place may be a synonym, but is as often the whole point.
+        return not gone and len(new) <= min(shared / 5, 4) and new.isdisjoint(self.names)
+
+    def _reorders(self, earlier: Fingerprint) -> bool:
+        return [it for it in self.names if it in earlier.names] != [it for it in earlier.names if it in self.names]
 
     def disputes(self, earlier: Fingerprint) -> bool:
         """Much the same words, with another number or name, or the other way round."""
         shared = len(self.words & earlier.words)
         is_close = shared >= 2 and 2 * shared >= 0.75 * (len(self.words) + len(earlier.words))
-        swaps_a_name = bool(self.names - earlier.words and earlier.names - self.words)
-        return is_close and (self.pivot != earlier.pivot or swaps_a_name)
+        swaps_a_name = not (earlier.words.issuperset(self.names) or self.words.issuperset(earlier.names))
+        return is_close and (self.pivot != earlier.pivot or swaps_a_name or self._reorders(earlier))
 
 
 def _hash(text: str) -> int:

@@ -16,8 +16,6 @@ from vault.dates import utc_stamp
 from vault.errors import KinError
 from vault.node import mapping_in, one_line
 
-# Under a node's `state`: which line of candidates keeps it up to date.
-KEPT_UP_BY = "captured"
 _SHORTEST_PREFIX = 4
 
 

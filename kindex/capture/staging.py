@@ -1,6 +1,7 @@
 """Putting proposals in line for a review, but for those that are known or were turned down."""
 
 import json
+import os
 import time
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
@@ -56,7 +57,7 @@ def stage(
     result, proposals = Staging([], []), list(proposals)
     with workspace.locked():
         candidates.expire(workspace.state)
-        earlier = {it.id: (it, _thawed(it)) for it in candidates.seen_from(workspace.state, project) if it.fingerprint}
+        earlier = {it.id: (it, _thawed(it)) for it in _earlier(workspace, project) if it.fingerprint}
         for raw in proposals:
             proposal = cleaned(workspace, raw)
             if fault := fault_of(proposal):
@@ -87,7 +88,7 @@ def stage(
                 payload_digest=digest,
                 from_transcript=from_transcript,
                 replaces=replaces,
-                fingerprint=[sorted(own.words), sorted(own.names), own.pivot],
+                fingerprint=[sorted(own.words), list(own.names), own.pivot],
                 payload=proposal._asdict() | {"origin": origin},
                 conflicts=[],
             )
@@ -112,9 +113,16 @@ def _days(workspace: Workspace, asked: int) -> int:
     return days
 
 
+def _earlier(workspace: Workspace, project: str) -> list[Candidate]:
+    """With those that were rejected where a new one would be seen, or in a project that has since moved."""
+    others = candidates.rejected_outside(workspace.state, project)
+    gone = {it for it in {it.project for it in others} if not os.path.isdir(os.path.expanduser(it))}
+    return candidates.seen_from(workspace.state, project) + [it for it in others if not project or it.project in gone]
+
+
 def _thawed(candidate: Candidate) -> Fingerprint:
     words, names, pivot = candidate.fingerprint
-    return Fingerprint(frozenset(words), frozenset(names), pivot)
+    return Fingerprint(frozenset(words), tuple(names), pivot)
 
 
 def _repeated(proposal: Proposal, twins: list[Candidate], found: list[Clash]) -> PassedOver | None:

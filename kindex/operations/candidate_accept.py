@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import Annotated
 
 from kindex.cache.cache import Record
-from kindex.capture.comparison import Clash, clashes
+from kindex.capture.comparison import KEPT_UP_BY, Clash, clashes
 from kindex.capture.proposal import Proposal
-from kindex.capture.reviewing import KEPT_UP_BY, Review, open_review, proposal_in, receipt
+from kindex.capture.reviewing import Review, open_review, proposal_in, receipt
 from kindex.graph.links import link_name
 from kindex.operations.add import to_link
 from kindex.operations.arguments import time_argument, word_argument

@@ -58,6 +58,11 @@ def seen_from(state: State, project: str) -> list[Candidate]:
     return list(map(_read, state.rows("SELECT * FROM candidates WHERE project IN (?, '') ORDER BY rowid", project)))
 
 
+def rejected_outside(state: State, project: str) -> list[Candidate]:
+    query = "SELECT * FROM candidates WHERE status = 'rejected' AND project NOT IN (?, '')"
+    return list(map(_read, state.rows(query, project)))
+
+
 def starting_with(state: State, prefix: str) -> list[Candidate]:
     return list(map(_read, state.rows("SELECT * FROM candidates WHERE substr(id, 1, ?) = ?", len(prefix), prefix)))
 

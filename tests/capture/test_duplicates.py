@@ -1,6 +1,7 @@
 import pytest
 
 from kindex.capture.fingerprint import Fingerprint
+from support import Repository
 
 SAME = [
     ("Logs are kept for 30 days.", "logs are kept for 30 days"),
@@ -21,6 +22,7 @@ SAME = [
     ),
     ("缓存保留30天", "缓存保留30天。"),
 ]
+LONG = "The billing service must encrypt all customer records before they are written to the shared archive bucket."
 DIFFERENT = [
     ("Logs are kept for 30 days.", "Logs are kept for 90 days."),
     ("Logs are kept for 30 days.", "Logs are kept for 30 hours."),
@@ -47,6 +49,14 @@ DIFFERENT = [
         "Postgres holds the orders, since refunds need transactions across several ledger tables.",
         "Mongo holds the orders, since refunds need transactions across several ledger tables.",
     ),
+    *(
+        (LONG, LONG.replace(word, other))
+        for word, other in (("encrypt", "compress"), ("billing", "shipping"), ("must", "may"), ("all", "some"))
+    ),
+    ("Timeouts must be < 30 seconds.", "Timeouts must be > 30 seconds."),
+    ("Use tabs for Go and spaces for Python.", "Use spaces for Go and tabs for Python."),
+    ("Never run migrations on the production database.", "Never run migrations on the database."),
+    ("Deploy on Fridays.", "Deploy only on Fridays."),
     ("We use Redis for sessions.", "Should we use Redis for sessions?"),
     ("缓存保留30天", "缓存保留90天"),
 ]
@@ -89,3 +99,14 @@ def test_a_rejected_one_never_returns_until_it_is_erased(repo, later):
     assert reasons(repo, "Always deploy on Fridays.") == ["pending"]
     repo.kin("candidate", "erase", staged["id"])
     assert reasons(repo, "Never deploy on Fridays.") == ["pending"]
+
+
+def test_a_rejected_one_returns_neither_by_the_inbox_nor_when_its_project_moves(home, repo):
+    rule = "Never deploy on Fridays."
+    shop = Repository.create(repo.root.parent / "rejecting")
+    (staged,) = shop.json("learn", rule)["staged"]
+    shop.kin("candidate", "reject", staged["id"], "--by", "lee", "--code", "wrong")
+    home.write(".kindex/inbox/note.md", rule)
+    assert shop.json("learn", "--from-inbox")["staged"] == []
+    assert reasons(repo, rule) == ["pending"]
+    assert reasons(Repository(shop.root.rename(repo.root.parent / "renamed")), rule) == ["rejected"]

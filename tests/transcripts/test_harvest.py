@@ -213,3 +213,11 @@ def test_a_transcript_is_never_read_as_a_plain_text(home, repo):
     assert "is JSON" in repo.kin("learn", "-", stdin=data.read_bytes(), status=1).err
     assert "is JSON" in repo.kin("learn", home.write(".kindex/inbox/chat.txt", data.read_text()), status=1).err
     assert "is JSON" in repo.kin("learn", "--from-inbox").err and waiting(repo) == []
+
+
+def test_what_only_a_state_note_says_is_not_known_yet(home, repo):
+    finished(home, repo.root, "So?", report(POSTGRES))
+    repo.kin("harvest")
+    for candidate in sorted(repo.json("candidate", "list"), key=lambda it: not it["title"].startswith("State of")):
+        accept(repo, candidate["id"])
+    assert len(repo.json("list")) == 2
