@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 
 from kindex.capture.keyword import found_in
+from kindex.capture.passing import is_narration, is_settled, is_small_talk
 from kindex.capture.proposal import Proposal
 from kindex.capture.prose import Passage
-from kindex.capture.standalone import is_anchored, names_something, telling
+from kindex.capture.standalone import is_anchored, leaves_unnamed, names_something
 from kindex.workspace import Workspace
 
 _WE = r"\b(?:we|i|the (?:\w+ )?team)(?:['’]ve| have| has)?(?: (?:all|finally|just|deliberately|explicitly))?"
@@ -30,16 +31,18 @@ _WORDINGS = {
     "concept": (
         r"^(?:it )?turn(?:s|ed) out\b(?: \S++){6}|\bwe (?:learn(?:ed|t)|discovered|found out) (?:the hard way )?that\b"
         r"|\b(?:root )?cause of .{5,120} (?:is|was)\b|\b(?:was|were) caused by\b|^the (?:lesson|gotcha|trick) is\b"
+        r"|^the root cause (?:is|was)(?: \S++){10}"
         r"|\b(?:fail(?:s|ed|ing)|crash(?:es|ed|ing)|hangs|hung|breaks|broke|flaky|timed out|times out|timing out"
         r"|deadlock(?:s|ed)|leak(?:s|ed))\b[^,;]{0,60} because\b"
         r"|\bsilently (?:ignores|drops|truncates|swallows|skips)\b"
     ),
     "constraint": (
         r"\bmust(?:n['’]t)?\b(?! (?:have (?:been|\w+ed)|admit|say|be (?:missing|wrong|some\w++|joking|kidding))|-)"
-        r"|^(?:please,? )?(?:never|always) (?!mind|seen|been|had|heard|thought|happy|good|\w+(?:ing|ed|s)\b)"
+        r"|^(?:please,? )?(?:never|always) "
+        r"(?!mind|the |a |saw|seen|been|had|heard|thought|happy|good|\w+(?:ing|ed|s)\b)"
         r"|\b(?:should|may|can) never be\b|\bshould (?:never|always)\b"
         r"|\b(?:is|are) (?:forbidden|not (?:allowed|permitted)) (?:in|to|on)\b"
-        r"|\bwe (?:never|always) (?!\w+ed\b|had|got|saw|have)|^(?:please )?(?:don['’]t|do not) ever\b"
+        r"|\bwe (?:never|always) (?!\w+ed\b|had|got|get|saw|see|have)|^(?:please )?(?:don['’]t|do not) ever\b"
         r"|^(?:please )?(?:don['’]t|do not) (?!worry|know|forget|think|be ).{5,150} (?:because|unless|without)\b"
     ),
 }
@@ -51,13 +54,9 @@ _SIGNS = re.compile(
 )
 _PATTERNS = {kind: re.compile(wording) for kind, wording in _WORDINGS.items()}
 _UNSURE = re.compile(
-    r"^(?:if|unless|suppose|imagine|say|assuming|had)\b|\b(?:maybe|perhaps|probably|possibly|might|would|could|i think"
-    r"|i guess|not sure|hopefully|if (?:we|i|you)|once we|currently|today|at present|originally|initially)\b"
-)
-# What is said under these is not in force, or holds for one task.
-_ASIDES = re.compile(
-    r"(?i)alternative|prior art|drawback|example|future|rejected|considered|motivation|background|appendix|history"
-    r"|\bplan\b|acceptance|template|unresolved"
+    r"^(?:if|unless|suppose|imagine|say|assuming|had|wait)\b|\b(?:hmm+|maybe|perhaps|probably|possibly|might|would"
+    r"|could|i think|i guess|not sure|hopefully|if (?:we|i|you)|once we|currently"
+    r"|today|at present|originally|initially)\b"
 )
 _OPENS_WITH_BEARER = re.compile(
     r"(?!The |Existing |Final )(?:[^\s,;:]++ ){1,7}(?:must|should never|(?:is|are) not)\b(?!-)"
@@ -75,7 +74,7 @@ def propose(workspace: Workspace, text: str) -> Iterator[Proposal]:
 
 
 def _kind_by_wording(said: str, passage: Passage, place: int) -> str:
-    if _DEFINITION.match(said) and passage.headings and not _is_aside(passage):
+    if _DEFINITION.match(said) and passage.headings and not passage.is_aside:
         return "concept" * said.endswith(".")
     lowered = said.lower()
     if not _SIGNS.search(lowered):
@@ -83,12 +82,14 @@ def _kind_by_wording(said: str, passage: Passage, place: int) -> str:
     # Words in code, in brackets or in quotation marks are not the writer's claim.
     claim = re.sub(r"`[^`]*+`|\([^()]*+\)|[\"“][^\"“”]*+[\"”]", lambda found: "x" * len(found[0]), lowered)
     kind, found = next(((kind, it) for kind, pattern in _PATTERNS.items() if (it := pattern.search(claim))), ("", None))
-    if not found or said.endswith("?") or _is_aside(passage) or _NAME_OF_A_SETTING.match(said):
+    if not found or said.endswith("?") or passage.is_aside or _NAME_OF_A_SETTING.match(said):
         return ""
     if kind != "question" and (_UNSURE.search(claim) or _NEXT_STEP.search(claim)):
         return ""
-    if _is_small_talk(kind, said, claim):
+    if is_small_talk(kind, said, claim) or (passage.is_an_agents and is_narration(kind, said, claim)):
         return ""
+    if passage.has_setting and is_settled(claim):
+        return kind * (not leaves_unnamed(said))
     if passage.has_setting:
         if not said.endswith(".") or said[0].islower() or not is_anchored(said):
             return ""
@@ -96,26 +97,6 @@ def _kind_by_wording(said: str, passage: Passage, place: int) -> str:
         if kind == "constraint" and (place or passage.lead_in) and not _OPENS_WITH_BEARER.match(said):
             return ""
     return kind if kind != "constraint" or _is_a_rule(said[: found.start()], passage.has_setting) else ""
-
-
-def _is_small_talk(kind: str, said: str, claim: str) -> bool:
-    """What people and agents say as they work: their own small choices, guesses and slips."""
-    if re.search(r"\b(?:let me|i['’]ll|i will|your suggestion)\b", claim):
-        return True
-    if kind == "decision":
-        is_own = re.search(r"(?<!and )\bi\b", claim) and not re.search(
-            r"\b(?:because|since|over|instead|than)\b", claim
-        )
-        return bool(is_own or re.search(r"\bto (?:meet|talk|chat|discuss|wait|sync)\b", claim))
-    if kind == "concept":
-        return bool(re.search(r"\b(?:i|my|yet)\b", claim)) or not (names_something(said) or len(telling(said)) > 6)
-    is_guess = re.search(r"\bmust be (?!\w+(?:ed|en|ept|ilt|ent|set|run|ade|one)\b)", claim) and claim[:4] == "the "
-    is_passing = re.search(r"\bmust be \w+ing\b|\b(?:i|you) must (?!not|never|always)|^always forg", claim)
-    return kind == "constraint" and bool(is_passing or (is_guess and not re.search(r"\d|`", said)))
-
-
-def _is_aside(passage: Passage) -> bool:
-    return passage.depth > 1 or any(map(_ASIDES.search, passage.headings))
 
 
 def _is_a_rule(subject: str, is_in_document: bool) -> bool:

@@ -18,7 +18,7 @@ from kindex.transcripts import naming
 from kindex.transcripts.abridging import cut
 from kindex.transcripts.finding import Found
 from kindex.transcripts.survey import Survey
-from kindex.transcripts.transcript import Transcript
+from kindex.transcripts.transcript import Transcript, Turn, dialogue
 from kindex.workspace import Workspace
 from vault.errors import KinError
 
@@ -105,32 +105,33 @@ class Harvest:
             workstream, outcome = workstreams.workstream_of(there, summary), workstreams.outcome_of(transcript)
             self._save(found, mark := mark._replace(workstream=workstream, outcome=outcome))
             self.states |= {it.id: it for it in workstreams.stage_state(there, workstream)}
-        for number, (text, position) in enumerate(_chunks(transcript, mark.position)):
+        for number, turns in enumerate(_chunks(transcript, mark.position)):
             if number >= CHUNKS_PER_SESSION or len(staged) >= CANDIDATES_PER_SESSION:
                 break
             try:
-                staged += self._staged(there, found, summary, text, CANDIDATES_PER_SESSION - len(staged))
+                staged += self._staged(there, found, summary, dialogue(turns))
             except KinError as failure:
                 error, self._is_out_of_budget = str(failure), isinstance(failure, CapReached)
                 break
-            characters += len(text)
-            self._save(found, mark := mark._replace(position=position))
+            characters += sum(len(turn.text) for turn in turns)
+            self._save(found, mark := mark._replace(position=turns[-1].position))
         else:
             is_finished = True
             self._save(found, mark._replace(stamp=found.stamp))
         return Reaped(found, summary, characters, staged, is_finished, error)
 
-    def _staged(self, there: Workspace, found: Found, summary: Summary, text: str, room: int) -> list[Candidate]:
+    def _staged(self, there: Workspace, found: Found, summary: Summary, text: str) -> list[Candidate]:
         if self._dry_run or not (proposals := engines.extract(there, text, engine=self._engine)):
             return []
         return stage(
             there,
-            proposals,
+            # What was settled matters most, and a session's later words overrule its earlier ones.
+            sorted(proposals, key=lambda it: it.type in ("decision", "constraint"))[::-1],
             origin=naming.origin_of(found),
             source_digest=digest_of(text),
             project=summary.project,
             from_transcript=True,
-            limit=min(room, CANDIDATES_PER_CHUNK),
+            limit=CANDIDATES_PER_CHUNK,
         ).staged
 
     def _save(self, found: Found, mark: Watermark) -> None:
@@ -146,16 +147,16 @@ def _unfit(entry: Entry) -> str:
     return "too short" * (entry.summary.characters < FEWEST_CHARACTERS)
 
 
-def _chunks(transcript: Transcript, after: int) -> Iterator[tuple[str, int]]:
-    """Whole turns, each chunk with its last one's position. A turn longer than a chunk is mostly pasted output."""
-    texts: list[str] = []
-    size, position = 0, after
+def _chunks(transcript: Transcript, after: int) -> Iterator[list[Turn]]:
+    """Whole turns. One that is longer than a chunk is mostly pasted output."""
+    turns: list[Turn] = []
+    size = 0
     for turn in transcript.turns(after):
         text = cut(turn.text, CHUNK_CHARACTERS)
-        if texts and size + len(text) > CHUNK_CHARACTERS:
-            yield "\n\n".join(texts), position
-            texts, size = [], 0
-        texts.append(text)
-        size, position = size + len(text) + 2, turn.position
-    if texts:
-        yield "\n\n".join(texts), position
+        if turns and size + len(text) > CHUNK_CHARACTERS:
+            yield turns
+            turns, size = [], 0
+        turns.append(turn._replace(text=text))
+        size += len(text)
+    if turns:
+        yield turns

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable, Iterator
 
+from kindex.capture.passing import is_of_the_moment
 from kindex.capture.proposal import Proposal
 from kindex.capture.prose import Passage, passages, plain, without_speaker
-from kindex.capture.standalone import is_anchored, is_whole_question, stands_alone
+from kindex.capture.standalone import is_anchored, is_whole_question, leaves_unnamed, stands_alone
 from kindex.search.stop_words import STOP_WORDS
 from kindex.workspace import Workspace
 from kindex.writing.new_node import title_from
@@ -25,7 +26,10 @@ _OPENER = re.compile(
 )
 # What was done, with nobody named who did it, is a report of progress.
 _REPORT = re.compile(r"(?:Used|Added|Fixed|Implemented|Updated|Removed|Created|Changed|Rejected|Accepted|Approved)\b")
-_LOG_LINE = re.compile(r"(?i)(?:error|exception|fatal|panic)(?:\[\w++\])?: ")
+_LOG_LINE = re.compile(
+    r"(?i:error|exception|fatal|panic)(?:\[\w++\])?: |^warning: |\b(?:WARN(?:ING)?|ERROR|ERR!|FAILED|INFO|DEBUG)\b"
+)
+_BINDS = re.compile(r"(?i)\b(?:must|shall|should|may|never|always|only|no|not|cannot|every|requires?)\b|n['’]t\b")
 _LONGEST_SENTENCE = 500
 
 # Gives the type of a sentence that nothing marks, or nothing. It also gets the passage and the sentence's place in it.
@@ -46,10 +50,14 @@ def found_in(text: str, judge: Judge) -> Iterator[Proposal]:
             label = _LABEL.fullmatch(said) or _LABEL.fullmatch(without_speaker(said))
             if label:
                 said, kind = _labelled(label), _kind(label)
+                # A person who labels a sentence means it. Agents and task notes label every cause.
+                is_routine = passage.is_an_agents or (passage.has_setting and kind == "concept")
+                is_slight = is_routine and (leaves_unnamed(said) or is_of_the_moment(said))
             else:
                 said = said if passage.has_setting else _OPENER.sub("", without_speaker(said))
                 kind = section if _suits(section, said, passage, place) else judge(said, passage, place)
-            if kind and stands_alone(said, is_marked=bool(label)) and not _REPORT.match(said):
+                is_slight = bool(kind) and is_of_the_moment(said)
+            if kind and not is_slight and stands_alone(said, is_marked=bool(label)) and not _REPORT.match(said):
                 said = _capitalised(said)
                 yield Proposal(title_from(said), said, kind, quote=sentence)
 
@@ -71,7 +79,8 @@ def _suits(section: str, said: str, passage: Passage, place: int) -> bool:
         return False
     if section == "question":
         return is_whole_question(said)
-    return not said.endswith("?")
+    # A paragraph under "Rules" may only describe something of that name.
+    return not said.endswith("?") and bool(section != "constraint" or passage.depth or _BINDS.search(said))
 
 
 def _capitalised(said: str) -> str:

@@ -17,8 +17,15 @@ _TOKEN = re.compile(
     r"`[^`]{1,200}+`|\b(?:[ei]\.[ge]|vs|cf|etc(?=\. [a-z(])|approx|Mr|Ms|Dr)\."
     rf"|(?P<end>[.!?][\"”’)*_]{{0,3}}+(?=\s)|[。！？])|(?P<turn>\n(?={_SPEAKER}))|(?P<line>\n)"
 )
-# The headings of one message say nothing of the next.
+# How `dialogue` starts each message of a transcript.
+_MESSAGE = re.compile(r"(?m)^(User|Assistant):\n\n")
+# In a pasted chat, too, the headings of one message say nothing of the next.
 _TURN = re.compile(r"(?i)\W{0,2}(?:user|human|assistant|agent)\W{0,2}:")
+# What is said under these is not in force, or holds for one task.
+_ASIDES = re.compile(
+    r"(?i)alternative|prior art|drawback|example|future|rejected|considered|motivation|background|appendix|history"
+    r"|\bplan\b|acceptance|template|unresolved"
+)
 # No editor wraps a line that is this short, or leaves one this long unwrapped.
 _WRAPPED = range(55, 125)
 _SHORT_NOTE = 1200
@@ -33,27 +40,35 @@ class Passage(NamedTuple):
     # How many lists it is in, and the sentence that led into them.
     depth: int
     lead_in: str
-    # It is in a section of a long document, which its sentences may take for granted. In a chat, they are all there is.
+    # It is in a long document, which its sentences may take for granted. In a chat, they are all there is.
     has_setting: bool
+    is_an_agents: bool
+
+    @property
+    def is_aside(self) -> bool:
+        return self.depth > 1 or any(map(_ASIDES.search, self.headings))
 
 
 def passages(text: str) -> Iterator[Passage]:
+    opening, *messages = _MESSAGE.split(split(text, "").body)
+    for speaker, message in zip(["", *messages[::2]], [opening, *messages[1::2]], strict=True):
+        yield from _passages(message, speaker)
+
+
+def _passages(text: str, speaker: str) -> Iterator[Passage]:
     headings: dict[int, str] = {}
     last = ""
-    for block, level, depth in _blocks(split(text, "").body):
+    for block, level, depth in _blocks(text):
         if level:
             headings = {above: it for above, it in headings.items() if above < level} | {level: plain(block)}
             last = ""
         elif sentences := sentences_of(block):
             if _TURN.match(block):
                 headings = {}
-            yield Passage(
-                sentences,
-                tuple(headings.values()),
-                depth,
-                last if depth else "",
-                bool(headings) and len(text) > _SHORT_NOTE,
-            )
+            is_chat = not headings and bool(speaker or re.match(_SPEAKER, block))
+            has_setting = len(text) > _SHORT_NOTE and not is_chat
+            lead_in = last if depth else ""
+            yield Passage(sentences, tuple(headings.values()), depth, lead_in, has_setting, speaker == "Assistant")
             last = last if depth else sentences[-1]
 
 

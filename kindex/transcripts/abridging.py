@@ -65,5 +65,5 @@ def cut(text: str, characters: int) -> str:
 
 def _block(turn: Turn) -> str:
     """Indented as code, so that nothing said becomes a link, a tag or a conflict marker."""
-    speaker = "User" + f", {utc_stamp(turn.at)}" * bool(turn.at) if turn.is_human else "Assistant"
+    speaker = turn.speaker + (f", {utc_stamp(turn.at)}" if turn.is_human and turn.at else "")
     return f"{speaker}:\n\n" + "\n".join(f"    {line}".rstrip() for line in turn.text.split("\n"))

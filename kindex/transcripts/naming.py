@@ -8,7 +8,7 @@ from kindex.hosts.table import BY_NAME
 from kindex.transcripts import finding
 from kindex.transcripts.finding import Found
 from kindex.transcripts.survey import Survey
-from kindex.transcripts.transcript import Transcript
+from kindex.transcripts.transcript import Transcript, dialogue
 from kindex.workspace import Workspace
 from vault.errors import KinError
 
@@ -58,7 +58,7 @@ def spoken_text(workspace: Workspace, name: str) -> tuple[str, str, str]:
 def last_words(transcript: Transcript, characters: int, after: int = -1) -> tuple[str, int]:
     """And the position of the last of them."""
     turns = transcript.latest(characters, after)
-    return "\n\n".join(turn.text for turn in turns), turns[-1].position if turns else after
+    return dialogue(turns), turns[-1].position if turns else after
 
 
 def origin_of(found: Found) -> str:

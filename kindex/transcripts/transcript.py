@@ -1,6 +1,6 @@
 """What was said in one session."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
@@ -18,6 +18,15 @@ class Turn(NamedTuple):
     is_human: bool
     at: float | None
     text: str
+
+    @property
+    def speaker(self) -> str:
+        return "User" if self.is_human else "Assistant"
+
+
+def dialogue(turns: Iterable[Turn]) -> str:
+    """The text for an engine. It needs to know who speaks, and where a message's headings and code blocks end."""
+    return "\n\n".join(f"{turn.speaker}:\n\n{turn.text}" for turn in turns)
 
 
 class Transcript:

@@ -106,6 +106,48 @@ def test_junk_is_left_alone():
     assert [text for text in JUNK if found(text)] == []
 
 
+AGENTS_TALK = [
+    "The tests failed because the mock returns `None` now.",
+    "The build fails because `Decimal` isn't imported in `refunds.py`.",
+    "Turns out the `utils` module already has a helper for parsing dates.",
+    "Each order must have an `id` field.",
+    "We never reach the `else` branch when the cart is empty.",
+    "Always test changes in staging before deploying to production.",
+    "I went with `useMemo` instead of `useEffect` because renders are slow.",
+    "Let's use grep instead of reading every file.",
+    "Root cause: a typo in the variable name.",
+]
+USERS_TALK = [
+    "don't commit yet because I want to review",
+    "let's go with the simple version",
+    "Builds must not touch the network for now.",
+    "the header must stay sticky when scrolling",
+    "Hmm, the cron job must not be running.",
+    "2027-01-08 09:00:01 WARN Connection to Redis timed out because the pool was exhausted",
+]
+
+
+def test_the_talk_of_a_coding_session_is_left_alone():
+    said = [f"Assistant:\n\n{it}" for it in AGENTS_TALK] + [f"User:\n\n{it}" for it in USERS_TALK]
+    assert [text for text in said if found(text)] == []
+
+
+@pytest.mark.parametrize(
+    ("speaker", "sentence"),
+    [
+        ("Assistant", "The root cause is that refunds are retried without an idempotency key, so Stripe sees two."),
+        ("Assistant", "Webhook handlers must be idempotent, because Stripe redelivers events."),
+        ("Assistant", "I chose SQLite over DuckDB since the cache is mostly point lookups."),
+        ("User", "always use pnpm in this repo, never npm"),
+        ("User", "Decision: the API stays at v1 for now"),
+        ("User", "always run the tests before pushing"),
+        ("User", "Rule: timeouts must be < 30 seconds for uploads"),
+    ],
+)
+def test_what_a_session_settles_is_found(speaker, sentence):
+    assert [it.quote for it in found(f"{speaker}:\n\n{sentence}")] == [sentence]
+
+
 def test_the_keyword_engine_takes_only_what_is_marked():
     note = (
         "# Retro\n\nCard numbers must not be logged.\n\n## Decisions\n\n- Orders move to\n  Postgres. It is faster.\n"
@@ -125,6 +167,10 @@ def test_in_a_long_document_a_sentence_must_say_what_it_is_about():
     filler = "# Design\n\n" + "Words go by. " * 100 + "\n\n## Exports\n\n"
     assert found(filler + "The job must finish before dawn.") == []
     assert len(found(filler + "Exports to `s3` must finish before dawn.")) == 1
+    assert len(found(filler + "We decided to keep refund logs for 90 days.")) == 1
+    for vague in ("`limit` must be a positive integer.", "Flags must be allowed in `OPTIONS`."):
+        assert found(filler + vague) == []
+    assert found("Words go by. " * 100 + "\n\nAlways demand a deadline.") == []
 
 
 def test_sentences_end_where_a_reader_would_end_them():

@@ -221,3 +221,17 @@ def test_what_only_a_state_note_says_is_not_known_yet(home, repo):
     for candidate in sorted(repo.json("candidate", "list"), key=lambda it: not it["title"].startswith("State of")):
         accept(repo, candidate["id"])
     assert len(repo.json("list")) == 2
+
+
+@pytest.mark.parametrize("reply", ["## Plan\n\nFirst the schema.", "```python\ncut_short("])
+def test_a_replys_heading_or_open_code_block_does_not_hide_the_next_message(home, repo, reply):
+    finished(home, repo.root, "So?", reply, "never force push to main")
+    repo.kin("harvest")
+    assert decisions(repo) == ["Never force push to main"]
+
+
+def test_a_chunks_three_places_go_to_the_latest_decisions(home, repo):
+    lessons = "It turns out that Stripe delivers webhooks out of order under load."
+    finished(home, repo.root, "So?", "\n\n".join([*MANY[:4], lessons]))
+    repo.kin("harvest")
+    assert sorted(decisions(repo)) == sorted(it.removesuffix(".") for it in MANY[1:4])
