@@ -8,7 +8,7 @@ from kindex.hosts.table import BY_NAME
 from kindex.transcripts import finding
 from kindex.transcripts.finding import Found
 from kindex.transcripts.survey import Survey
-from kindex.transcripts.transcript import Transcript
+from kindex.transcripts.transcript import Transcript, dialogue
 from kindex.workspace import Workspace
 from vault.errors import KinError
 
@@ -40,7 +40,7 @@ def spoken_text(workspace: Workspace, name: str) -> tuple[str, str, str]:
     """What the person and the agent said, without secrets; where that is from; and its project, if it had one."""
     if os.path.isfile(path := os.path.realpath(os.path.expanduser(name))):
         if not (found := host_of(path)):
-            raise KinError(f"{name} is no transcript of a host that kin knows.", "Give its text on standard input.")
+            raise KinError(f"{name} is no transcript of a host that kin knows.", "Give what was said as plain text.")
         survey = Survey(workspace, found.host, path, dry_run=True)
     else:
         survey, found = _by_id(workspace, name)
@@ -58,7 +58,7 @@ def spoken_text(workspace: Workspace, name: str) -> tuple[str, str, str]:
 def last_words(transcript: Transcript, characters: int, after: int = -1) -> tuple[str, int]:
     """And the position of the last of them."""
     turns = transcript.latest(characters, after)
-    return "\n\n".join(turn.text for turn in turns), turns[-1].position if turns else after
+    return dialogue(turns), turns[-1].position if turns else after
 
 
 def origin_of(found: Found) -> str:

@@ -194,3 +194,44 @@ def test_learn_takes_a_sessions_id_or_its_file(home, repo):
     assert "no transcript" in repo.kin("learn", home.write("a.jsonl", lines({"a": 1})), status=1).err
     home.kin("profile", "create", "work", "--roots", repo.root)
     assert "--profile work" in home.kin("learn", file, status=1).err
+
+
+@pytest.mark.parametrize("padding", [0, 17 * 2**20])
+def test_a_compaction_keeps_to_the_profile_and_project_that_the_session_started_in(home, repo, padding):
+    job, tools = (Repository.create(home.root / "work" / name) for name in ("job", "tools"))
+    home.kin("profile", "create", "work", "--roots", home.root / "work")
+    session = Claude(home, job.root).talk("So?").write(" " * padding + "\n")
+    for place in (repo, tools):
+        place.kin("init")
+        session.record("assistant", POSTGRES, cwd=str(place.root))
+        place.hook("compact-hook", "claude", transcript_path=str(session.file))
+    assert [len(waiting(place)) for place in (repo, tools, job)] == [0, 0, 1]
+
+
+def test_a_transcript_is_never_read_as_a_plain_text(home, repo):
+    data = Claude(home, repo.root).record("user", [{"type": "tool_result", "content": f"So. {POSTGRES} Yes."}]).file
+    assert "is JSON" in repo.kin("learn", "-", stdin=data.read_bytes(), status=1).err
+    assert "is JSON" in repo.kin("learn", home.write(".kindex/inbox/chat.txt", data.read_text()), status=1).err
+    assert "is JSON" in repo.kin("learn", "--from-inbox").err and waiting(repo) == []
+
+
+def test_what_only_a_state_note_says_is_not_known_yet(home, repo):
+    finished(home, repo.root, "So?", report(POSTGRES))
+    repo.kin("harvest")
+    for candidate in sorted(repo.json("candidate", "list"), key=lambda it: not it["title"].startswith("State of")):
+        accept(repo, candidate["id"])
+    assert len(repo.json("list")) == 2
+
+
+@pytest.mark.parametrize("reply", ["## Plan\n\nFirst the schema.", "```python\ncut_short("])
+def test_a_replys_heading_or_open_code_block_does_not_hide_the_next_message(home, repo, reply):
+    finished(home, repo.root, "So?", reply, "never force push to main")
+    repo.kin("harvest")
+    assert decisions(repo) == ["Never force push to main"]
+
+
+def test_a_chunks_three_places_go_to_the_latest_decisions(home, repo):
+    lessons = "It turns out that Stripe delivers webhooks out of order under load."
+    finished(home, repo.root, "So?", "\n\n".join([*MANY[:4], lessons]))
+    repo.kin("harvest")
+    assert sorted(decisions(repo)) == sorted(it.removesuffix(".") for it in MANY[1:4])
