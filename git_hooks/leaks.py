@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from git_hooks.credentials import without_credentials
+
 # Each has words of which one must occur, so that most text compiles no pattern at all. No match spans lines.
 _SECRETS = (
     ("a private key", ("private key",), r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?!-----`? [a-z]+ )"),
@@ -105,7 +107,7 @@ def without_secrets(text: str) -> str:
     for pattern in (pattern for _, signs, pattern in _SECRETS if any(sign in lowered for sign in signs)):
         flags = "(?i)" * pattern.startswith("(?i)")
         text = re.sub(rf"{flags}(?:{pattern.removeprefix(flags)})\S*+", "[secret]", text)
-    return text
+    return without_credentials(text)
 
 
 def _local_paths(folders: Iterable[str]) -> str:

@@ -12,7 +12,6 @@ from kindex.models.chat import Prompt
 from kindex.models.client import complete
 from kindex.models.errors import CallFailed
 from kindex.models.service import Purpose
-from kindex.transcripts.credentials import without_credentials
 from kindex.workspace import Workspace
 from vault.names import fold, unique
 from vault.node import one_line
@@ -41,7 +40,7 @@ def by_model(workspace: Workspace, classifier: Classifier, notes: Sequence[Note]
     listed = [
         {
             "note": number,
-            "text": without_credentials(without_leaks(f"{note.record.title}\n{note.opening}"))[:_NOTE_CHARACTERS],
+            "text": without_leaks(f"{note.record.title}\n{note.opening}")[:_NOTE_CHARACTERS],
             "types": offered,
             "tags_of_similar_notes": unique(tag for other in classifier.likest(note) for tag in other.tags)[:15],
         }

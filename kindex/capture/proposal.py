@@ -8,7 +8,6 @@ from typing import NamedTuple, get_args
 
 from git_hooks.leaks import without_leaks
 from kindex.quoting import without_controls
-from kindex.transcripts.credentials import without_credentials
 from kindex.workspace import Workspace
 from kindex.writing.new_node import body_from, shortened_title, title_from
 from vault.names import clean_tags, fold
@@ -48,7 +47,7 @@ def masked(workspace: Workspace, text: str) -> str:
 
 
 def without_secrets_or_paths(workspace: Workspace, text: str) -> str:
-    return without_credentials(without_leaks(text, (os.path.expanduser("~"), workspace.project.top)))
+    return without_leaks(text, (os.path.expanduser("~"), workspace.project.top))
 
 
 def cleaned(workspace: Workspace, proposal: Proposal) -> Proposal:

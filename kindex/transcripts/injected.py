@@ -5,7 +5,6 @@ from collections.abc import Iterable
 
 from git_hooks.leaks import without_secrets
 from kindex import quoting
-from kindex.transcripts.credentials import without_credentials
 
 _TAGS = (
     "kindex-data", "system[-_]reminder", "thinking", "think",
@@ -65,4 +64,4 @@ def _without_blocks(text: str) -> str:
 def fit_to_keep(text: str) -> str:
     """Without secrets, and without the codes that colour a terminal."""
     text = re.sub(r"\x1b\[[\d;?]{0,30}[A-Za-z]", "", text).replace("\r\n", "\n").replace("\r", "\n")
-    return without_credentials(without_secrets(quoting.without_controls(text)))
+    return without_secrets(quoting.without_controls(text))

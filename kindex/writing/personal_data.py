@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
+from git_hooks.credentials import without_credentials
 from git_hooks.leaks import find_leak, without_leaks
 
 PATH = "[path]"
@@ -33,6 +34,8 @@ def without_personal_data(text: str, local_folders: Sequence[str]) -> str:
     """Each pattern is slow, so it is tried only where a quick look finds a sign of it."""
     if "PRIVATE KEY" in text or find_leak(text, local_folders):
         text = without_leaks(text, local_folders)
+    else:
+        text = without_credentials(text)
     if any(sign in text for sign in _SIGNS_OF_MORE_PATHS):
         text = _MORE_PATHS.sub(PATH, text)
     text = _PATHS_END.sub(PATH, text)

@@ -193,3 +193,8 @@ def test_audiences_filters_and_the_limit(home, tmp_path):
     assert ids("--active-only") == ["org", "public", "team"]
     limited = home.kin("export", "--audience", "private", "--limit", "2")
     assert [it["edges"] for it in json.loads(limited.out)] == [[], []] and "left out 3 nodes" in limited.err
+
+
+def test_a_credential_that_only_its_command_gives_away_is_masked(repo):
+    repo.node("db.md", "Connect with `mysql -u root -pOpenSesame shop`.\n")
+    assert "-p[secret] shop" in repo.kin("export").out
