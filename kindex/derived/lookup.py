@@ -11,13 +11,33 @@ from kindex.graph.graph import Graph
 from kindex.graph.links import Link, around, distinct
 from kindex.workspace import Workspace
 from vault.addresses import CODE, COMMIT, Address, address_in
+from vault.errors import KinError
 from vault.names import fold
 from vault.node import Edge
+from vault.store import is_inside
 
 
 def address_of(record: Record) -> Address:
+    """From the root of its own tree."""
     path, _, name = record.path.partition("::")
     return Address(path, name) if path else Address(commit=name[:12])
+
+
+def address_for(workspace: Workspace, holder: Record, derived: Record) -> Address:
+    """As `holder` must write it. Code outside its project takes a whole path, or it would name the project's own."""
+    address, root, top = address_of(derived), derived.store.root, workspace.project.top
+    is_own = bool(workspace.project.key) and _is_about_here(workspace, holder) and is_inside(root, top)
+    if holder.store.shared and not is_own:
+        cause = f"'{derived.title}' is in {root}, and a shared node names only its own repository's code."
+        raise KinError(cause, "Link it from a private node.")
+    if address.commit:
+        return address
+    return address._replace(path=os.path.relpath(derived.file, top) if is_own else derived.file)
+
+
+def _is_about_here(workspace: Workspace, holder: Record) -> bool:
+    project = workspace.project
+    return holder.project in ("", project.key) and (not holder.store.shared or holder.store.top == project.top)
 
 
 def named(workspace: Workspace, name: str) -> list[Record]:
@@ -26,37 +46,47 @@ def named(workspace: Workspace, name: str) -> list[Record]:
         return []
     name = name.strip()
     name = name[2:-2].partition("|")[0] if name.startswith("[[") and name.endswith("]]") else name
-    from_here = os.path.relpath(os.path.join(workspace.project.start, name), workspace.project.top)
-    for written in (name, CODE + name, CODE + from_here, COMMIT + name):
-        if (address := address_in(written)) and (found := at(workspace, address)):
+    project = workspace.project
+    folders = dict.fromkeys([project.top, project.start, *(cache.store.root for cache in graph.caches)])
+    for address in filter(None, map(address_in, (name, CODE + name, COMMIT + name))):
+        if found := next(filter(None, (_at(workspace, address, folder) for folder in folders)), None):
             return found
+    dotted = name.replace("::", ".")
     for kind in (BY_ID, BY_TITLE, BY_ALIAS):
-        if found := graph.called(fold(dotted := name.replace("::", ".")), kind):
-            return [it for it in found if f".{it.title}".endswith(f".{dotted}")] or found
+        found = graph.called(fold(dotted), kind)
+        # Code minds case: HEAD is not the method `head`.
+        found = [it for it in found if kind == BY_ID or not address_of(it).symbol or _ends_in(it, dotted)]
+        if found:
+            return [it for it in found if it.store.root == project.top] or found
     return []
 
 
-def at(workspace: Workspace, address: Address) -> list[Record]:
+def _ends_in(symbol: Record, name: str) -> bool:
+    return f".{symbol.title}".endswith(f".{name}")
+
+
+def _at(workspace: Workspace, address: Address, folder: str) -> list[Record]:
     """A file is followed through git's renames. The end of a symbol's name will do."""
     caches = derived_graph(workspace).caches
     if address.commit:
         span = [f"::{address.commit}", f"::{address.commit}~"]
         return [record for cache in caches for record in cache.records("WHERE path >= ? AND path < ? LIMIT 10", span)]
-    for path in _names_of(workspace, address.path):
-        for cache in caches:
-            if in_file := cache.records("WHERE folder = ? ORDER BY number", [path]):
+    for file in _names_of(workspace, os.path.normpath(os.path.join(folder, address.path))):
+        for cache in (cache for cache in caches if is_inside(file, cache.store.root)):
+            if in_file := cache.records("WHERE folder = ? ORDER BY number", [os.path.relpath(file, cache.store.root)]):
                 exact = [it for it in in_file if address_of(it).symbol == address.symbol]
-                return exact or [it for it in in_file[1:] if it.title.endswith(f".{address.symbol}")]
+                return exact or [it for it in in_file[1:] if _ends_in(it, address.symbol)]
     return []
 
 
-def _names_of(workspace: Workspace, path: str) -> Iterator[str]:
-    yield path
+def _names_of(workspace: Workspace, file: str) -> Iterator[str]:
+    yield file
     repository = workspace.project.repository
-    if repository and re.search(r"\.\w+$", path) and not os.path.lexists(os.path.join(repository.root, path)):
+    if repository and is_inside(file, repository.root) and re.search(r"\.\w+$", file) and not os.path.lexists(file):
         from kindex.trust.renames import later_names
 
-        yield from later_names(repository, path, "", workspace.data_path("cache", "renames"))
+        path, memos = os.path.relpath(file, repository.root), workspace.data_path("cache", "renames")
+        yield from (os.path.join(repository.root, it) for it in later_names(repository, path, "", memos))
 
 
 def with_derived_links(workspace: Workspace, record: Record, known: list[Link]) -> tuple[list[Link], list[Link]]:
@@ -72,11 +102,11 @@ def with_derived_links(workspace: Workspace, record: Record, known: list[Link]) 
 
 def resolved(workspace: Workspace, link: Link) -> Link:
     """A link to code or a commit, with its node if that is followed here."""
-    address = None if link.named else address_in(link.edge.target)
-    is_about_here = link.holder.project in ("", workspace.project.key) and (
-        not link.holder.store.shared or link.holder.store.top == workspace.project.top
-    )
-    found = at(workspace, address) if address and is_about_here else []
+    if link.named or not (address := address_in(link.edge.target)):
+        return link
+    # A hash or a whole path means the same from anywhere.
+    is_whole = bool(address.commit) or (os.path.isabs(address.path) and not link.holder.store.shared)
+    found = _at(workspace, address, workspace.project.top) if is_whole or _is_about_here(workspace, link.holder) else []
     return link._replace(named=found[0]) if len(found) == 1 else link
 
 

@@ -177,3 +177,24 @@ def test_the_code_map_is_the_same_everywhere_and_committing_it_changes_nothing(s
         ("Calculator", "contains", "src/fees.py"),
     }
     assert str(shop.root.parent) not in printed and [layer["id"] for layer in found["layers"]] == ["api", "core"]
+
+
+def test_a_link_to_another_trees_code_never_means_this_ones(shop, tmp_path):
+    other = Place(tmp_path / "other")
+    other.write("src/fees.py", FEES)
+    other.write("src/only.py", "")
+    shop.kin("ingest", "code", other.root)
+    mine = shop.add("Theirs is simpler.", "--audience", "private")
+    shop.kin("link", mine, "../other/src/fees.py::late_fee")
+    assert "Theirs is simpler" in neighbours(shop, f"{other.root}/{LATE_FEE}") - neighbours(shop, LATE_FEE)
+    assert shop.titles("why", "src/fees.py") == []
+    assert neighbours(shop, shop.add("See [[code:src/only.py]].")) == set()
+
+    shop.kin("link", ours := shop.add("Ours is fair."), "late_fee")
+    assert f"[[code:{LATE_FEE}]]" in shop.file_of(ours).read_text()
+    assert "only its own repository's code" in shop.kin("link", ours, "src/only.py", status=1).err
+
+
+def test_a_symbols_name_minds_case(shop):
+    shop.write("src/git.py", "def head(): ...\n")
+    assert "No node is called" in shop.kin("link", shop.add("Be lenient."), "HEAD", status=1).err
