@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from kindex.cache.cache import Record
 from kindex.graph.links import Link, held_by, link_name, resolve
+from kindex.workspace import Workspace
 from kindex.writing.changeset import Changeset
 from vault.errors import KinError
 from vault.node import Edge
@@ -23,19 +24,17 @@ def declare(changes: Changeset, source: Record, target: Record, edge: Edge) -> N
     """A shared file never names a private node, so such an edge is kept in the private one."""
     on_target = source.store.kind == "derived" or (source.store.shared and target.store.kind in ("vault", "local"))
     holder, named = (target, source) if on_target else (source, target)
-    name = _address(holder, named) if named.store.kind == "derived" else link_name(changes.workspace.graph, named)
+    workspace = changes.workspace
+    name = _address(workspace, holder, named) if named.store.kind == "derived" else link_name(workspace.graph, named)
     changes.open(holder).add_edge(edge._replace(target=name, incoming=on_target))
 
 
-def _address(holder: Record, derived: Record) -> str:
-    from kindex.derived.lookup import address_of
+def _address(workspace: Workspace, holder: Record, derived: Record) -> str:
+    from kindex.derived.lookup import address_for
 
     if holder.store.kind == "derived":
         raise KinError("Both are derived from code or commits, so no file could hold the link.", "Link a node to each.")
-    if holder.store.shared and holder.store.top != derived.store.root:
-        cause = f"'{derived.title}' is in {derived.store.root}, and a shared node names only its own repository's code."
-        raise KinError(cause, "Link it from a private node.")
-    return str(address_of(derived))
+    return str(address_for(workspace, holder, derived))
 
 
 def revise(changes: Changeset, link: Link, why: str, weight: float | None) -> None:
