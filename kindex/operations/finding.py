@@ -29,6 +29,9 @@ def find(workspace: Workspace, name: str, *, to_read: bool = False, or_derived: 
                 "Check its path and name. Code and commits are known after `kin ingest code` and `kin ingest commits`."
             )
             raise KinError(f"Nothing is at {name[:200]}.", hint)
+        if os.path.isfile(name.partition("::")[0]) and without_extension(name) == name:
+            hint = "Source files and their symbols are nodes after `kin ingest code`. `kin register` takes any file."
+            raise KinError(f"No node is called '{name[:200]}'.", hint)
         raise KinError(f"No node is called '{name[:200]}'.", _near_matches(workspace, name))
     if len({fold(record.id) for record in found}) == 1:
         files = " and ".join(workspace.display(record.file) for record in found)

@@ -11,6 +11,7 @@ from kindex.work.task_dependencies import require_sound_edge
 from kindex.workspace import Workspace
 from kindex.writing import edges
 from kindex.writing.changeset import Changeset
+from vault.addresses import CODE, COMMIT
 from vault.errors import KinError, UsageError, did_you_mean
 from vault.names import fold, link_identity
 from vault.node import Edge
@@ -69,7 +70,7 @@ def unlink(
     source = find(workspace, node_a, or_derived=True)
     changes = Changeset(workspace, "unlink")
     # The other node may be gone, which is a good reason to unlink it.
-    wanted = (fold(node_b), link_identity(node_b))
+    wanted = (fold(node_b), link_identity(node_b), link_identity(CODE + node_b), fold(COMMIT + node_b[:12]))
     links = [
         link
         for link in held_by(workspace.graph, source)

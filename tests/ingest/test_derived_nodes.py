@@ -198,3 +198,15 @@ def test_a_link_to_another_trees_code_never_means_this_ones(shop, tmp_path):
 def test_a_symbols_name_minds_case(shop):
     shop.write("src/git.py", "def head(): ...\n")
     assert "No node is called" in shop.kin("link", shop.add("Be lenient."), "HEAD", status=1).err
+
+
+def test_code_that_is_gone_is_unlinked_by_the_words_that_linked_it(shop):
+    shop.kin("link", node := shop.add("Be lenient."), LATE_FEE)
+    (shop.root / "src/fees.py").unlink()
+    shop.kin("unlink", node, LATE_FEE)
+    assert "code:" not in shop.file_of(node).read_text()
+
+
+def test_a_link_to_code_before_any_ingest_names_the_next_step(repo):
+    repo.write("src/fees.py", FEES)
+    assert "kin ingest code" in repo.kin("link", repo.add("Be lenient."), LATE_FEE, status=1).err
