@@ -13,3 +13,5 @@ class Definition(NamedTuple):
     end: int
     # From after those to where its body starts.
     head: tuple[int, int] = (0, 0)
+    # A variable, field or property of JavaScript whose value is a function.
+    holds_a_function: bool = False

@@ -15,7 +15,8 @@ UNITY_ASSETS = {
     "unity": "Unity Scene", "prefab": "Unity Prefab", "asset": "Unity Asset", "mat": "Unity Material",
     "controller": "Unity Animator", "anim": "Unity Animation",
 }  # fmt: skip
-GO_MODULE_FILE = "go.mod"
+# The files that say what a package is imported as.
+MANIFESTS = {"go.mod": "Go", "Cargo.toml": "Rust"}
 _SHARED_NAMES = {"TypeScript": "JavaScript", "C++": "C", "Yacc": "C", "Lex": "C"}
 
 

@@ -38,13 +38,15 @@ def _javascript(statement: str) -> Iterator[Import]:
     outside, _, braced = clause.replace("}", "").partition("{")
     yield Import(module)
     yield from (Import(module, name, alias) for name, alias in _renamings(braced))
+    picked = re.match(r" ?\) ?\.([\w$]+)", statement[quoted.end() :])
     for name, alias in _renamings(outside):
-        yield Import(module, "" if name == "*" or "require" in before else "default", alias)
+        yield Import(module, picked[1] if picked else "" if name == "*" or "require" in before else "default", alias)
 
 
 def _go(statement: str) -> Iterator[Import]:
     alias, _, module = statement.replace("`", '"').rstrip('"').partition('"')
-    yield Import(module, "", alias.strip().replace(".", "*") or module.rpartition("/")[2])
+    package = re.sub(r"/v(?:[2-9]|\d\d)$", "", module).rpartition("/")[2]
+    yield Import(module, "", alias.strip().replace(".", "*") or package)
 
 
 def _java(statement: str) -> Iterator[Import]:
@@ -71,7 +73,8 @@ def _rust(statement: str) -> Iterator[Import]:
 def _c(statement: str) -> Iterator[Import]:
     # A bare name in angle brackets is the system's, whatever the project has of that name.
     if statement.startswith('"') or "/" in statement:
-        yield Import(statement.strip('"<> '))
+        file = statement.strip('"<> ')
+        yield Import(file, "", "*" * file.endswith((".c", ".cc", ".cpp")))
 
 
 _READERS: dict[str, Callable[[str], Iterator[Import]]] = {

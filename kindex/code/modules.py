@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Callable, Iterator
 
-from kindex.code.extensions import GO_MODULE_FILE, extension_of, family_of
+from kindex.code.extensions import extension_of, family_of
 
 # Gives the values that all files together have offered under a key.
 Look = Callable[[str], list[str]]
@@ -19,9 +19,9 @@ def offers(path: str, known_as: str) -> Iterator[tuple[str, str]]:
     yield (f"package {package}" if name.startswith("__init__.") else f"named {name}"), path
     if family_of(path) in ("Go", "Java") and not name.endswith("_test.go"):
         yield f"in {package}", path
-    if name == "lib.rs":
-        yield f"crate {posixpath.basename(posixpath.dirname(folder)).replace('-', '_')}", path
-    if known_as:
+    if name == "Cargo.toml" and known_as:
+        yield f"crate {known_as.replace('-', '_')}", posixpath.join(folder, "src/lib.rs")
+    elif known_as:
         yield f"known as {known_as}", path
 
 
@@ -64,6 +64,8 @@ def _python(look: Look, path: str, module: str) -> list[str]:
 
 
 def _javascript(look: Look, path: str, module: str) -> list[str]:
+    if not module:
+        return [path]
     stem = module.removesuffix(".js").removesuffix(".mjs")
     ways = [module, *(stem + ending for ending in _SCRIPT_ENDINGS), *(f"{module}/index{it}" for it in _SCRIPT_ENDINGS)]
     if module.startswith("."):
@@ -77,7 +79,7 @@ def _go(look: Look, _: str, module: str) -> list[str]:
     parts = module.split("/")
     for length in range(len(parts), 0, -1):
         for root in look(f"known as {'/'.join(parts[:length])}"):
-            folder = (root.removesuffix(GO_MODULE_FILE) + "/".join(parts[length:])).rstrip("/")
+            folder = posixpath.join(posixpath.dirname(root), *parts[length:])
             return [it for it in look(f"in {posixpath.basename(folder)}") if posixpath.dirname(it) == folder]
     return []
 
@@ -101,10 +103,14 @@ def _rust(look: Look, path: str, module: str) -> list[str]:
             here = _first(look, f"{up}.rs", *(posixpath.join(up, it) for it in ("mod.rs", *_RUST_ROOTS)))
         elif step not in ("self", ""):
             inner = posixpath.join(own, step)
-            here = _first(look, f"{inner}.rs", f"{inner}/mod.rs") or ([] if index else look(f"crate {step}"))
+            here = _first(look, f"{inner}.rs", f"{inner}/mod.rs") or ([] if index else _crate(look, path, step))
         if not here:
             break
     return here[:1]
+
+
+def _crate(look: Look, path: str, name: str) -> list[str]:
+    return _first(look, *nearest(path, look(f"crate {name}")))
 
 
 def _c(look: Look, path: str, module: str) -> list[str]:

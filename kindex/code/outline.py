@@ -15,7 +15,7 @@ class Symbol(NamedTuple):
 
 
 class Import(NamedTuple):
-    # The module as the language writes it.
+    # The module as the language writes it. Empty where JavaScript makes one of its own names the default export.
     module: str
     # What is taken from it. Empty for the module itself.
     name: str = ""

@@ -19,14 +19,16 @@ from kindex.code.syntax import definitions, grammar_of, parse
 _CLASS = re.compile(r"class|struct|interface|enum_(?:decl|item|spec)|union|trait|record|type_spec|annotation_type")
 _FUNCTION = re.compile(r"(?<!preproc_)function|method|constructor")
 _NAMESPACES = ("namespace_definition", "mod_item", "internal_module", "module")
-# In JavaScript: `a = function`, `a: async (b) =>`, or a component wrapped in one call.
-_HOLDS_A_FUNCTION = re.compile(
-    rb"(?:[^=(]{1,200}=|[^:]{1,100}:)\s*+(?:[\w.]++\()?(?:async\b\s*+)?(?:function\b|(?:<[^>]*+>)?\([^;]{0,400}?=>|\w++\s*+=>)"
+_DEFAULT_EXPORT = re.compile(
+    rb"(?:export default|module\.exports =) (?:async |abstract )?(?:function\*? |class )?+([\w$]++)(?!\.)"
 )
+# `TEST(Suite, Name) {…}` reads as a function, but each use of the macro defines another.
+_MACRO_CALL = re.compile(rb"[A-Z][A-Z_\d]++\(")
 _NAME = rb"[\w$\x80-\xff]++"
 # Read backwards from where it ends, so that one pattern serves every grammar.
 _CALLED = re.compile(rb"(%s(?:(?:\.[?!]?|::|>-)\s*+(?:\)\(repus|%s))*+)(\.|::|>-)?" % (_NAME, _NAME))
-_TYPE = re.compile(rb"%s(?:(?:\.|::)%s)*+" % (_NAME, _NAME))
+# Not the `'a` or `mut` of Rust's `&'a mut Type`.
+_TYPE = re.compile(rb"(?<![\w'])(?!(?:mut|const|dyn)\b)%s(?:(?:\.|::)%s)*+" % (_NAME, _NAME))
 _JOINT = re.compile(r"(?:\(\))?\s*(?:[?!]?\.|::|->)")
 _LONGEST_NAME, _LONGEST_SIGNATURE, _LONGEST_STATEMENT = 200, 240, 8000
 # A query takes quadratic time in the depth, and only generated code is deeper.
@@ -57,6 +59,8 @@ def outline_of(source: bytes, language: Language, family: str) -> Outline:
             imports += reader.imports(captured["import"][0])
         else:
             uses += reader.bases(captured["base"][0], captured.get("heir", []))
+    if family == "JavaScript" and (exported := _DEFAULT_EXPORT.search(source)):
+        imports.append(Import("", exported[1].decode(), "default"))
     about = docstring_at(source, 0) if family == "Python" else opening_remark(source)
     unique = tuple(dict.fromkeys(imports)), tuple(dict.fromkeys(uses))
     return Outline("tree-sitter", about, tuple(reader.symbols.values()), *unique, has_errors=root.has_error)
@@ -64,7 +68,8 @@ def outline_of(source: bytes, language: Language, family: str) -> Outline:
 
 def _declaration_around(callee: Node) -> Node:
     call = callee.parent or callee
-    return call.parent if call.parent and call.parent.type == "variable_declarator" else call
+    around = call.parent.parent if call.parent and call.parent.type == "member_expression" else call.parent
+    return around if around and around.type == "variable_declarator" else call
 
 
 class _Reader:
@@ -89,11 +94,10 @@ class _Reader:
 
     def _symbol(self, definition: Definition) -> Symbol | None:
         source, (start, body), kind = self._source, definition.head, definition.kind
+        end = definition.end
         is_class = bool(_CLASS.match(kind.removeprefix("abstract_")))
-        is_class |= kind == "type_definition" and source.startswith(b"typedef struct {", start)
-        is_function = _FUNCTION.search(kind) or (
-            self._family == "JavaScript" and _HOLDS_A_FUNCTION.match(source, start, definition.end)
-        )
+        is_class |= kind == "type_definition" and source[start:end].split(None, 3)[1:3] == [b"struct", b"{"]
+        is_function = _FUNCTION.search(kind) or definition.holds_a_function
         names = definition.names
         if self._family == "JavaScript":
             names = tuple(name for name in names if name not in ("module", "exports", "prototype"))
@@ -103,11 +107,18 @@ class _Reader:
         # In these three, a method may stand outside its type.
         stands_outside = self._family in ("Go", "Rust", "C") and bool(outer) and outer not in self._namespaces
         head = source[start : min(body, start + _LONGEST_SIGNATURE)].decode(errors="replace")
-        head = head if body < definition.end else head.partition("\n")[0]
+        head = head if body < end else head.partition("\n")[0]
         about = docstring_at(source, body) if self._family == "Python" else comment_above(source, definition.start)
         signature = " ".join(re.sub(r"(?m)\s(?:#|//) .*", "", head).split()).rstrip(" :;{")
         is_member = stands_outside or ".".join(outer) in self.symbols
-        return Symbol(name, is_class, is_member, self._line(start), self._line(definition.end - 1), signature, about)
+        if (
+            self._family == "C"
+            and not is_member
+            and _MACRO_CALL.match(source, start)
+            and signature.startswith(names[-1])
+        ):
+            return None
+        return Symbol(name, is_class, is_member, self._line(start), self._line(end - 1), signature, about)
 
     def _line(self, position: int) -> int:
         return bisect_right(self._line_ends, position) + 1

@@ -22,6 +22,10 @@ def is_installed(program: str) -> bool:
     return shutil.which(program) is not None
 
 
+def installed() -> str:
+    return " ".join(filter(is_installed, ("ctags", "cscope")))
+
+
 @contextlib.contextmanager
 def _beside_a_copy(source: bytes, name: str) -> Iterator[Callable[..., list[str]]]:
     with tempfile.TemporaryDirectory(prefix="kin-") as folder:

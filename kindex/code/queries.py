@@ -9,8 +9,8 @@ _JAVASCRIPT = """
 (new_expression constructor: [(identifier) (member_expression)] @call)
 """
 _JSX = """
-(jsx_opening_element name: (_) @call)
-(jsx_self_closing_element name: (_) @call)
+(jsx_opening_element name: (_) @call (#match? @call "^[A-Z]|[.]"))
+(jsx_self_closing_element name: (_) @call (#match? @call "^[A-Z]|[.]"))
 """
 _TYPESCRIPT = """
 (extends_clause value: (_) @base)
@@ -45,6 +45,7 @@ BY_GRAMMAR = {
         (call_expression function: [(identifier) (field_expression) (scoped_identifier)] @call)
         (generic_function function: (_) @call)
         (struct_expression name: (_) @call)
+        (token_tree (identifier) @call . (token_tree . "("))
     """,
     "tree_sitter_java.language": """
         (import_declaration) @import

@@ -1,19 +1,31 @@
 """Any source file's outline, by the best means at hand."""
 
+import codecs
 import re
 
 from kindex.code import programs
-from kindex.code.extensions import GO_MODULE_FILE, UNITY_ASSETS, extension_of, family_of
+from kindex.code.extensions import UNITY_ASSETS, extension_of, family_of
 from kindex.code.languages import BY_EXTENSION
 from kindex.code.outline import Import, Outline
 from kindex.code.parsing import outline_of
 
 _GUID = rb"guid: ([0-9a-f]{32})"
 _MOST_OBJECTS = 30
+_PACKAGE_NAME = {
+    "go.mod": rb'(?m)^module\s+"?([^\s"]+)',
+    "Cargo.toml": rb"""(?m)^\[package\].*\n(?:(?!\[).*\n)*?name *= *["']([\w-]+)""",
+}
+
+
+def as_plain_utf8(data: bytes) -> bytes:
+    """The same bytes, however an editor or git on Windows saved them."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        data = data.decode("utf-16", errors="replace").encode()
+    return data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
 
 
 def read(path: str, source: bytes, unity_meta: bytes = b"") -> Outline:
-    outline = _outline(path, source.removeprefix(b"\xef\xbb\xbf"))
+    outline = _outline(path, source)
     guid = re.search(_GUID, unity_meta)
     return outline._replace(known_as=guid[1].decode()) if guid else outline
 
@@ -22,8 +34,8 @@ def _outline(path: str, source: bytes) -> Outline:
     extension, family = extension_of(path), family_of(path)
     if extension in UNITY_ASSETS:
         return _unity_asset(source)
-    if path.rpartition("/")[2] == GO_MODULE_FILE:
-        named = re.search(rb'(?m)^module\s+"?([^\s"]+)', source)
+    if pattern := _PACKAGE_NAME.get(path.rpartition("/")[2]):
+        named = re.search(pattern, source)
         return Outline(known_as=named[1].decode(errors="replace") if named else "")
     outline = Outline()
     if extension in BY_EXTENSION:

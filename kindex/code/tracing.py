@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from kindex.code import modules
-from kindex.code.extensions import family_of
+from kindex.code.extensions import extension_of, family_of
 from kindex.code.modules import Look
-from kindex.code.outline import Import, Outline, Use
+from kindex.code.outline import Import, Outline, Symbol, Use
 
 # Where a name needs no import: in one folder, or anywhere.
 _BY_FOLDER, _BY_IMPORT = ("Go", "Java"), ("Python", "JavaScript", "Rust")
@@ -19,6 +19,7 @@ _BY_FOLDER, _BY_IMPORT = ("Go", "Java"), ("Python", "JavaScript", "Rust")
 _IMPLIED_THIS = ("Java", "C#", "C")
 _SELF, _SUPER = ("self", "this", "cls", "Self"), ("super", "base")
 _SUBMODULE = {"Python": ".", "Rust": "self::"}
+_A_CRATE_FOR_EACH_FILE = ("tests", "examples", "benches", "bin")
 _DEEPEST = 12
 # Standard libraries have methods of these names, and others as short.
 _LONGEST_COMMON_METHOD = 5
@@ -60,12 +61,20 @@ def offers(path: str, outline: Outline) -> set[tuple[str, str]]:
         offered.add((f"is {place}", "class" if symbol.is_class else "function"))
         if symbol.is_member and not symbol.is_class:
             offered.add((f"method {family} {names[-1]}", place))
-        if family not in ("Python", "JavaScript"):
+        if family == "JavaScript" and not symbol.is_member:
+            offered.update((f"holds {path}::{'.'.join(names[:it])}", "") for it in range(1, len(names)))
+        if family not in ("Python", "JavaScript") and not _is_hidden(path, symbol):
             offered.add((f"anywhere {family} {'.'.join(names[-1 - symbol.is_member :])}", place))
     offered.update((f"bound {path} {it.alias}", f"{it.name} {it.module}") for it in outline.imports if it.alias)
     bases = (use for use in outline.uses if use.is_base)
     # The number keeps them in order.
     return offered | {(f"bases {path}::{use.user}", f"{at:05} {use.name}") for at, use in enumerate(bases)}
+
+
+def _is_hidden(path: str, symbol: Symbol) -> bool:
+    """Outside a header, C's types and static functions are for their own file only."""
+    is_unit = family_of(path) == "C" and not extension_of(path).startswith("h")
+    return is_unit and not symbol.is_member and (symbol.is_class or symbol.signature.startswith("static "))
 
 
 class Tracer:
@@ -84,7 +93,7 @@ class Tracer:
         for use in (use for use in outline.uses if not use.user or use.user in names):
             if not (target := self._meaning(path, use)):
                 uncertain.append(use)
-            elif target.symbol:
+            elif target.symbol and self._look(f"is {target}"):
                 found.add(Relation(use.user, "inherits" if use.is_base else "calls", target))
             if target and self._family not in (*_BY_IMPORT, "C"):
                 found.add(Relation("", "imports", Place(target.path)))
@@ -99,7 +108,8 @@ class Tracer:
         if method.path == self._path or Place(method.path, method.symbol.rpartition(".")[0]) in in_sight:
             return True
         folders = {_package(place.path) for place in in_sight} if self._family == "Go" else {_package(self._path)}
-        is_near = Place(method.path) in in_sight or _package(method.path) in folders
+        stands_alone = self._family == "Rust" and posixpath.basename(_package(method.path)) in _A_CRATE_FOR_EACH_FILE
+        is_near = Place(method.path) in in_sight or (_package(method.path) in folders and not stands_alone)
         return is_near and self._family not in ("Python", "JavaScript")
 
     def _files_of(self, wanted: Import) -> list[str]:
@@ -121,6 +131,8 @@ class Tracer:
             place = next(map(Place, modules.files_of(self._look, path, first)), None)
         elif first != "?":
             place = self._in_scope(owner, first, rest, is_base=use.is_base)
+        if self._family == "JavaScript" and place and not place.symbol and not rest:
+            rest = ["default"]  # The module itself is called.
         for name in rest:
             place = place and self._member(place, name)
         return place
@@ -150,7 +162,10 @@ class Tracer:
         places = self._look(f"anywhere {self._family} {name}")
         if self._family in _BY_FOLDER:
             places = [it for it in places if _package(Place.of(it).path) == _package(path)]
-        return Place.of(places[0]) if len(places := modules.nearest(path, places)) == 1 else None
+        found = [Place.of(it) for it in modules.nearest(path, places)]
+        # The parts of a partial class, such as Form.cs and Form.Designer.cs.
+        is_partial = self._family == "C#" and len({(it.path.rpartition("/")[0], it.symbol) for it in found}) == 1
+        return min(found, key=lambda it: len(it.path)) if len(found) == 1 or is_partial else None
 
     def _member(self, place: Place, name: str) -> Place | None:
         if (place, name) not in self._members and self._depth < _DEEPEST:
@@ -162,7 +177,8 @@ class Tracer:
 
     def _ways_to(self, place: Place, name: str) -> Iterator[Place | None]:
         own = Place(place.path, f"{place.symbol}.{name}".lstrip("."))
-        yield own if self._look(f"is {own}") else None
+        # An object or a namespace of JavaScript is no node, but leads to the functions in it.
+        yield own if self._look(f"is {own}") or (self._family == "JavaScript" and self._look(f"holds {own}")) else None
         if place.symbol:
             if self._family not in ("Python", "JavaScript"):
                 yield self._anywhere(place.path, f"{place.symbol.rpartition('.')[2]}.{name}")
@@ -183,7 +199,9 @@ class Tracer:
         files = modules.files_of(self._look, path, wanted.module)
         if not wanted.name:
             return Place(files[0]) if files else None
-        name = wanted.alias if wanted.name == "default" else wanted.name
+        name = wanted.name
+        if name == "default" and self._family == "JavaScript" and files and not self._member(Place(files[0]), name):
+            name = wanted.alias  # It is wrapped, as in `export default memo(Page)`.
         if self._family == "Java":
             # Either a class of that package, or a member of that class.
             owners = [Place(it) for it in files if it.endswith(f"/{name}.java")]

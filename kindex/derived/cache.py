@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from kindex.cache.update import Progress
 
 # Raise this whenever the same code or commits would give other rows.
-_REVISION = 1
+_REVISION = 2
 
 
 class DerivedCache(Cache):

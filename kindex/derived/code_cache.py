@@ -17,12 +17,13 @@ CREATE TABLE sources(path TEXT PRIMARY KEY, stamp INT, digest BLOB, language TEX
 CREATE TABLE outlines(path TEXT PRIMARY KEY, outline TEXT);
 CREATE TABLE offers(key TEXT, value TEXT, path TEXT, PRIMARY KEY(key, value, path)) WITHOUT ROWID;
 CREATE TABLE consulted(path TEXT PRIMARY KEY, keys BLOB);
+CREATE TABLE programs(names TEXT);
 """
 
 
 class CodeCache(DerivedCache):
-    def __init__(self, root: str, folder: str, wanted: Wanted) -> None:
-        super().__init__(root, folder, "code", _TABLES)
+    def __init__(self, root: str, folder: str, wanted: Wanted, name: str = "code") -> None:
+        super().__init__(root, folder, name, _TABLES)
         self.wanted = wanted
         # Of each file to read: its language, its stamp and its time.
         self.changed: dict[str, tuple[str, int | None, float]] = {}
@@ -62,15 +63,22 @@ class CodeCache(DerivedCache):
         return bool(self.changed or self.gone)
 
     def _catch_up(self, progress: Progress) -> None:
+        from kindex.code.programs import installed
         from kindex.derived.code_update import update
 
+        if not self.rows("SELECT 1 FROM programs"):
+            self.rows("INSERT INTO programs VALUES(?)", installed())
         update(self, progress)
 
-    def read_again_unless_by(self, programs: str) -> None:
-        """After ctags or cscope was installed or removed. `folders` has no other use here."""
-        if self.rows("SELECT path FROM folders") != [(programs,)]:
-            note = "DELETE FROM folders; INSERT INTO folders(path) VALUES(?)"
-            self.write(lambda: self.rows(f"UPDATE sources SET stamp = NULL, digest = NULL; {note}", programs))
+    def notice_new_programs(self) -> None:
+        """After ctags or cscope was installed or removed, have every file read again."""
+        from kindex.code.programs import installed
+
+        def mark() -> None:
+            if self.rows("SELECT 1 FROM programs WHERE names != ?", installed()):
+                self.rows("UPDATE sources SET stamp = NULL, digest = NULL; DELETE FROM programs")
+
+        self.write(mark)
 
     def remarks(self) -> list[tuple[str, str]]:
         return self.rows("SELECT path, remark FROM sources WHERE remark != ''")

@@ -10,7 +10,6 @@ from kindex.derived.code_cache import CodeCache
 from kindex.derived.code_nodes import code_id
 from kindex.derived.code_update import EDGES, stored_outline
 from vault.git import git_text
-from vault.patterns import is_under
 
 Json = dict[str, Any]
 
@@ -27,11 +26,10 @@ _TOUR = ("api", "service", "domain", "core", "data", "ui", "test")
 _TIERS = {"tree-sitter": "C", "ctags": "A", "cscope": "B"}
 
 
-def code_map(cache: CodeCache, way: str, name: str) -> Json:
-    """Of the files under `way`. A method counts as part of its class."""
-    languages = {
-        path: it for path, it in cache.rows("SELECT path, language FROM sources") if not way or is_under(path, way)
-    }
+def code_map(cache: CodeCache, name: str) -> Json:
+    """A method counts as part of its class."""
+    [way] = cache.wanted.folders
+    languages = dict(cache.rows("SELECT path, language FROM sources"))
     nodes: list[Json] = []
     stands_for: dict[str, str] = {}
     for path, language in languages.items():

@@ -48,8 +48,10 @@ def read_file(file: SourceFile) -> Reading:
         return Reading(None, remark=f"It cannot be read: {error.strerror}.")
     if (digest := hashlib.sha256(data + meta + file.language.encode()).digest()[:16]) == file.known_digest:
         return Reading(digest)
-    from kindex.code.reading import read
+    from kindex.code.reading import as_plain_utf8, read
 
+    # A larger file was cut short, and must stay too large.
+    data = data if len(data) > MAX_SOURCE_BYTES else as_plain_utf8(data)
     lines = data.count(b"\n") + (data[-1:] not in b"\n")
     remark = "" if extension_of(file.path) in UNITY_ASSETS else _against_parsing(data, lines)
     outline = read(file.path, b"" if remark else data, meta)

@@ -55,6 +55,13 @@ def cache_with(workspace: Workspace, source: str, request: dict[str, Any]) -> De
     return _cache(workspace, source, root, [*others, request | {"way": way}])
 
 
+def cache_for_a_map(workspace: Workspace, place: str) -> DerivedCache:
+    """Of that folder alone, so that the map does not depend on what this user has ingested."""
+    root, way = _here(workspace, lasting_place(workspace, place))
+    is_as_followed = all(it["way"] == way and not it["unity"] for it in followed(workspace).get(("code", root), []))
+    return _cache(workspace, "code" if is_as_followed else "map", root, [{"way": way, "unity": False}])
+
+
 def _cache(workspace: Workspace, source: str, root: str, requests: list[dict[str, Any]]) -> DerivedCache:
     cache: DerivedCache
     folder, config = workspace.cache_folder(), workspace.config
@@ -68,12 +75,12 @@ def _cache(workspace: Workspace, source: str, root: str, requests: list[dict[str
 
         further = config["code_ingest.include_extensions"].items()
         wanted = Wanted(
-            tuple(it["way"] for it in requests),
+            tuple(dict.fromkeys(it["way"] for it in requests)),
             config["code_ingest.unity"] or any(it["unity"] for it in requests),
             tuple((extension.lstrip("*.").lower(), str(language)) for extension, language in further),
             tuple(config["code_ingest.exclude"]),
         )
-        cache = CodeCache(root, folder, wanted)
+        cache = CodeCache(root, folder, wanted, source)
     if (repository := find_repository(root)) and repository.main_root != root:
         cache.start_from(repository.main_root)
     if earlier := workspace.databases.get(key := f"{source} {root}"):

@@ -2,7 +2,6 @@
 
 import os
 
-from kindex.code import programs
 from kindex.derived import following
 from kindex.derived.cache import DerivedCache
 from kindex.derived.code_cache import CodeCache
@@ -20,7 +19,7 @@ def code(run: Run) -> None:
     if run.request.since or run.request.limit:
         run.workspace.notify("--since and --limit do not apply to code. Name a folder, or set code_ingest.exclude.")
     if not run.request.dry_run:
-        cache.read_again_unless_by(" ".join(filter(programs.is_installed, ("ctags", "cscope"))))
+        cache.notice_new_programs()
     _refresh(run, cache)
     for skipped in cache.remarks():
         run.skip(*skipped)

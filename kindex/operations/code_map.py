@@ -48,11 +48,13 @@ def export_code_map(
     place = os.path.realpath(os.path.expanduser(directory or workspace.project.top))
     if not os.path.isdir(place) or not (directory or workspace.project.key):
         raise KinError(f"{place} is no project's folder.", "Name the folder that holds the code with --directory.")
-    request = {"place": following.lasting_place(workspace, place), "unity": False}
-    cache = following.cache_with(workspace, "code", request)
+    if output and os.path.isdir(os.path.expanduser(output)):
+        raise KinError(f"{output} is a folder.", "Name the file to write, such as .kin/code-map.json.")
+    cache = following.cache_for_a_map(workspace, place)
     assert isinstance(cache, CodeCache)
+    cache.notice_new_programs()
     cache.refresh(workspace.progress)
-    found = code_map(cache, cache.wanted.folders[-1], project_name or workspace.config.project_name)
+    found = code_map(cache, project_name or workspace.config.project_name)
     if 0 < limit < len(found["nodes"]):
         raise KinError(f"The map would have {len(found['nodes']):,} nodes.", "Raise --limit, or name a --directory.")
     if not output:

@@ -199,6 +199,80 @@ PROJECTS = {
         Audited.Close calls Shop.Ledger.Record
         """,
     ),
+    "commonjs": (
+        {
+            "view.js": "module.exports = View\nfunction View() {}\n",
+            "utils.js": "exports.trim = exports.strip = function () {}\nconst api = { load() {} }\nexports.api = api\n",
+            "app.js": (
+                "var Page = require('./view')\nvar trim = require('./utils').trim\nconst { api } = require('./utils')\n"
+                "function render() { new Page(); trim(); api.load(); api() }\n"
+            ),
+        },
+        """
+        app.js imports utils.js
+        app.js imports view.js
+        render calls View
+        render calls trim
+        render calls api.load
+        """,
+    ),
+    "react": (
+        {
+            "home.tsx": "function header() {}\nexport default function Home() { return <header/> }\n",
+            "nav.tsx": "const Nav = React.memo((() => null) as View)\nexport default connect(Nav)\n",
+            "app.tsx": (
+                "import Start from './home'\nimport Nav from './nav'\nconst rows = items.map(it => it)\n"
+                "const timer = setTimeout(() => {})\nconst App = () => { rows(); timer(); return <Start><Nav/></Start> }\n"
+            ),
+        },
+        """
+        app.tsx imports home.tsx
+        app.tsx imports nav.tsx
+        App calls Home
+        App calls Nav
+        """,
+    ),
+    "go, a later major version": (
+        {
+            "go.mod": "module example.com/shop/v2\n",
+            "shop.go": "package shop\nfunc Open() {}\n",
+            "cmd/main.go": 'package main\nimport "example.com/shop/v2"\nfunc main() { shop.Open() }\n',
+        },
+        "cmd/main.go imports shop.go\nmain calls Open",
+    ),
+    "rust, a crate and its tests": (
+        {
+            "Cargo.toml": '[[bin]]\nname = "other"\n[package]\nversion = "1.0.0"\nname = "my-shop"\n',
+            "src/lib.rs": "pub fn cap() {}\nfn a() {}\ntrait Book {}\nstruct Ledger;\nimpl<'a> Book for &'a mut Ledger {}\n",
+            "tests/fake.rs": "struct Fake;\nimpl Fake { fn write_all(&self) {} }\n",
+            "tests/fees.rs": "use my_shop::cap;\nfn caps() { assert_eq!(cap(), 1); file.write_all(); }\n",
+        },
+        "tests/fees.rs imports src/lib.rs\nLedger inherits Book\ncaps calls cap",
+    ),
+    "c++, macros and private names": (
+        {
+            "include/book.h": "class Book {};\nclass SHOP_EXPORT Ledger : public Book { void close() { cap(); } };\n",
+            "src/fees.cc": "int cap() {}\nstatic int check() {}\nstruct Book {};\n",
+            "src/audit.cc": "class Audited : Book {};\nTEST(Fees, Cap) { cap(); check(); }\n",
+            "all.cc": '#include "src/fees.cc"\nint main() { check(); }\n',
+        },
+        """
+        all.cc imports src/fees.cc
+        Ledger inherits Book
+        Audited inherits Book
+        Ledger.close calls cap
+        src/audit.cc calls cap
+        main calls check
+        """,
+    ),
+    "c#, a partial class in UTF-16": (
+        {
+            "Form.cs": "partial class Form {}\r\n".encode("utf-16"),
+            "Form.Designer.cs": "partial class Form {}\n",
+            "Dialog.cs": "class Dialog : Form {}\n",
+        },
+        "Dialog.cs imports Form.cs\nDialog inherits Form",
+    ),
 }
 
 
@@ -266,6 +340,17 @@ def test_without_ctags_another_language_has_plain_modules(repo, monkeypatch):
     monkeypatch.setattr("kindex.code.programs.is_installed", lambda _: False)
     assert ingested(repo, RUBY)["added"] == 2
     assert repo.json("show", "ledger.rb")["content"] == "Ruby, 4 lines."
+
+
+@pytest.mark.skipif(not shutil.which("ctags"), reason="needs Universal Ctags")
+def test_files_are_read_again_only_once_ctags_has_come(repo, home, monkeypatch):
+    with monkeypatch.context() as without:
+        without.setattr("kindex.code.programs.is_installed", lambda _: False)
+        ingested(repo, RUBY)
+    assert ingested(repo, {})["updated"] == 2
+    shutil.rmtree(home.root / ".kindex/cache")
+    assert "Audited inherits Ledger" in edges_in(repo)
+    assert ingested(repo, {})["unchanged"] == 2
 
 
 def test_unity_assets_are_opt_in_and_joined_by_guid(repo):

@@ -210,3 +210,33 @@ def test_code_that_is_gone_is_unlinked_by_the_words_that_linked_it(shop):
 def test_a_link_to_code_before_any_ingest_names_the_next_step(repo):
     repo.write("src/fees.py", FEES)
     assert "kin ingest code" in repo.kin("link", repo.add("Be lenient."), LATE_FEE, status=1).err
+
+
+@pytest.mark.parametrize("folder", ["vendor/lib", "ignored"])
+def test_a_folder_that_is_named_is_read_but_stays_out_of_the_map(shop, folder):
+    shop.write(".gitignore", "ignored\n")
+    shop.write(f"{folder}/a.py", "def borrowed(): ...\n")
+    before = shop.kin("export", "code-map").out
+    assert counts(shop, "code", folder)["added"] == 1
+    assert shop.kin("export", "code-map").out == before
+    assert counts(shop, "code") == {"unchanged": 3}
+    assert shop.json("show", "borrowed")["file"] == str(shop.root / folder / "a.py")
+
+
+def test_a_submodule_is_reported_and_once_named_is_linked_from_the_top(shop):
+    shop.git("-c", "protocol.file.allow=always", "submodule", "add", str(shop.root), "libs/old.js")
+    assert [it["what"] for it in shop.json("ingest", "code")[0]["skipped"]] == ["libs/old.js"]
+    shop.kin("ingest", "code", "libs/old.js")
+    shop.kin("link", node := shop.add("Be lenient."), inner := f"libs/old.js/{LATE_FEE}")
+    assert f"[[code:{inner}]]" in shop.file_of(node).read_text()
+    assert "Be lenient" in neighbours(shop, inner) - neighbours(shop, LATE_FEE)
+    assert shop.json("lint") == []
+
+
+def test_the_code_map_is_the_same_with_windows_line_ends(shop):
+    long = "def cap(\n" + "".join(f"    fee_{number},\n" for number in range(40)) + "): ...\n"
+    shop.write("src/long.py", long)
+    before = shop.kin("export", "code-map").out
+    shop.write("src/long.py", long.replace("\n", "\r\n").encode())
+    assert shop.kin("export", "code-map").out == before
+    assert "is a folder" in shop.kin("export", "code-map", "--output", "src", status=1).err
