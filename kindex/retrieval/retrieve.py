@@ -17,6 +17,8 @@ from vault.errors import KinError
 if TYPE_CHECKING:
     from kindex.vectors.meaning import VectorMeaning
 
+NOTHING_LEFT = "The query's operators leave nothing. With `plain`, a search takes them as words."
+
 
 class Results(NamedTuple):
     hits: list[Hit]
@@ -50,7 +52,7 @@ def retrieve(
         hits += [Hit(record, {}) for record in graph.select(selection, limit) if record not in ranked]
         return Results(hits[:limit], "grounded" if hits else "ungrounded", words, 1)
     if has_operators and not hits:
-        workspace.notify("The query's operators leave nothing. With `plain`, a search takes them as words.")
+        workspace.notify(NOTHING_LEFT)
     support, by_words = grounding.support(graph, words, hits)
     verdict = _verdict(by_words, meaning, hits) if config["grounding.enabled"] else "uncalibrated"
     if verdict == "uncalibrated" and config["grounding.enabled"]:
