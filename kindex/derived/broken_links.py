@@ -31,8 +31,9 @@ def _fault(checkout: Checkout, address: Address) -> str:
     language = BY_EXTENSION.get(extension_of(path))
     if address.symbol and language and len(source := checkout.read(path) or b"") <= MAX_SOURCE_BYTES:
         from kindex.code.parsing import outline_of
+        from kindex.code.reading import as_plain_utf8
 
-        symbols = outline_of(source, language, family_of(path)).symbols
+        symbols = outline_of(as_plain_utf8(source), language, family_of(path)).symbols
         if not any(f".{symbol.name}".endswith(f".{address.symbol}") for symbol in symbols):
             return f"names no class or function of {path}."
     return f"names a file that has moved. Write [[{address._replace(path=path)}]]." * (path != address.path)

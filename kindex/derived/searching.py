@@ -2,7 +2,7 @@
 
 from kindex.derived.following import derived_graph
 from kindex.graph.selection import Selection
-from kindex.retrieval.retrieve import Results
+from kindex.retrieval.retrieve import NOTHING_LEFT, Results
 from kindex.search import grounding
 from kindex.search.hits import Hit
 from kindex.search.language import Parsed, parse
@@ -18,7 +18,10 @@ def with_derived(
     if not graph.size:
         return known
     selection = selection._replace(scope="auto")
-    words, selection, conditions_suffice, _ = Parsed(query, selection) if plain else parse(graph, query, selection)
+    of_knowledge, of_code = (
+        Parsed(query, selection) if plain else parse(it, query, selection) for it in (workspace.graph, graph)
+    )
+    words, selection, conditions_suffice, remarks = of_code
     hits = rank(graph, words, selection, limit)[:limit]
     support, verdict = grounding.support(graph, words, hits)
     if conditions_suffice:
@@ -27,6 +30,9 @@ def with_derived(
         verdict = "grounded"
     if not hits or verdict == "ungrounded":
         return known
+    # Such as that no node has `tag:code`.
+    untrue = {NOTHING_LEFT, *of_knowledge.remarks}.difference(remarks)
+    workspace.notices[:] = [notice for notice in workspace.notices if notice not in untrue]
     room = limit - len(known.hits)
     if known.grounding == "ungrounded" and (verdict == "grounded" or not known.hits):
         return Results([*hits[: max(room, limit // 2)], *known.hits][:limit], verdict, words, support)

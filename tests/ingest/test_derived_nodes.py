@@ -240,3 +240,16 @@ def test_the_code_map_is_the_same_with_windows_line_ends(shop):
     shop.write("src/long.py", long.replace("\n", "\r\n").encode())
     assert shop.kin("export", "code-map").out == before
     assert "is a folder" in shop.kin("export", "code-map", "--output", "src", status=1).err
+
+
+def test_a_search_of_code_alone_does_not_say_that_nothing_fits(shop):
+    shop.add("Be lenient.")
+    found = shop.kin("search", "late fee tag:code")
+    assert "Calculator.late_fee" in found.out and found.err == ""
+    assert "No node here has tag:cod" in shop.kin("search", "late fee tag:cod").err
+
+
+def test_lint_reads_a_file_as_ingest_does(shop):
+    shop.write("Form.cs", "class Form {}".encode("utf-16"))
+    shop.kin("link", shop.add("Keep it plain."), "Form.cs::Form")
+    assert shop.json("lint") == []
