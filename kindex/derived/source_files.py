@@ -45,7 +45,7 @@ def source_files(root: str, wanted: Wanted, skipped: list[tuple[str, str]]) -> d
 
 def _against(root: str, folder: str, named: tuple[str, ...]) -> str:
     """A folder that the user has named is wanted, even in `vendor`."""
-    nearest = max((it for it in named if not it or is_under(folder, it)), key=len)
+    nearest = max((it for it in named if not it or is_under(folder, it)), key=len, default="")
     if not _OTHERS_CODE.isdisjoint(folder.removeprefix(nearest).split("/")):
         return "It is someone else's code."
     whole = os.path.join(root, folder).rstrip("/")
