@@ -177,3 +177,79 @@ def test_the_code_map_is_the_same_everywhere_and_committing_it_changes_nothing(s
         ("Calculator", "contains", "src/fees.py"),
     }
     assert str(shop.root.parent) not in printed and [layer["id"] for layer in found["layers"]] == ["api", "core"]
+
+
+def test_a_link_to_another_trees_code_never_means_this_ones(shop, tmp_path):
+    other = Place(tmp_path / "other")
+    other.write("src/fees.py", FEES)
+    other.write("src/only.py", "")
+    shop.kin("ingest", "code", other.root)
+    mine = shop.add("Theirs is simpler.", "--audience", "private")
+    shop.kin("link", mine, "../other/src/fees.py::late_fee")
+    assert "Theirs is simpler" in neighbours(shop, f"{other.root}/{LATE_FEE}") - neighbours(shop, LATE_FEE)
+    assert shop.titles("why", "src/fees.py") == []
+    assert neighbours(shop, shop.add("See [[code:src/only.py]].")) == set()
+
+    shop.kin("link", ours := shop.add("Ours is fair."), "late_fee")
+    assert f"[[code:{LATE_FEE}]]" in shop.file_of(ours).read_text()
+    assert "only its own repository's code" in shop.kin("link", ours, "src/only.py", status=1).err
+
+
+def test_a_symbols_name_minds_case(shop):
+    shop.write("src/git.py", "def head(): ...\n")
+    assert "No node is called" in shop.kin("link", shop.add("Be lenient."), "HEAD", status=1).err
+
+
+def test_code_that_is_gone_is_unlinked_by_the_words_that_linked_it(shop):
+    shop.kin("link", node := shop.add("Be lenient."), LATE_FEE)
+    (shop.root / "src/fees.py").unlink()
+    shop.kin("unlink", node, LATE_FEE)
+    assert "code:" not in shop.file_of(node).read_text()
+
+
+def test_a_link_to_code_before_any_ingest_names_the_next_step(repo):
+    repo.write("src/fees.py", FEES)
+    assert "kin ingest code" in repo.kin("link", repo.add("Be lenient."), LATE_FEE, status=1).err
+
+
+@pytest.mark.parametrize("folder", ["vendor/lib", "ignored"])
+def test_a_folder_that_is_named_is_read_but_stays_out_of_the_map(shop, folder):
+    shop.write(".gitignore", "ignored\n")
+    shop.write(f"{folder}/a.py", "def borrowed(): ...\n")
+    before = shop.kin("export", "code-map").out
+    assert counts(shop, "code", folder)["added"] == 1
+    assert shop.kin("export", "code-map").out == before
+    assert counts(shop, "code") == {"unchanged": 3}
+    assert shop.json("show", "borrowed")["file"] == str(shop.root / folder / "a.py")
+
+
+def test_a_submodule_is_reported_and_once_named_is_linked_from_the_top(shop):
+    shop.git("-c", "protocol.file.allow=always", "submodule", "add", str(shop.root), "libs/old.js")
+    assert [it["what"] for it in shop.json("ingest", "code")[0]["skipped"]] == ["libs/old.js"]
+    shop.kin("ingest", "code", "libs/old.js")
+    shop.kin("link", node := shop.add("Be lenient."), inner := f"libs/old.js/{LATE_FEE}")
+    assert f"[[code:{inner}]]" in shop.file_of(node).read_text()
+    assert "Be lenient" in neighbours(shop, inner) - neighbours(shop, LATE_FEE)
+    assert shop.json("lint") == []
+
+
+def test_the_code_map_is_the_same_with_windows_line_ends(shop):
+    long = "def cap(\n" + "".join(f"    fee_{number},\n" for number in range(40)) + "): ...\n"
+    shop.write("src/long.py", long)
+    before = shop.kin("export", "code-map").out
+    shop.write("src/long.py", long.replace("\n", "\r\n").encode())
+    assert shop.kin("export", "code-map").out == before
+    assert "is a folder" in shop.kin("export", "code-map", "--output", "src", status=1).err
+
+
+def test_a_search_of_code_alone_does_not_say_that_nothing_fits(shop):
+    shop.add("Be lenient.")
+    found = shop.kin("search", "late fee tag:code")
+    assert "Calculator.late_fee" in found.out and found.err == ""
+    assert "No node here has tag:cod" in shop.kin("search", "late fee tag:cod").err
+
+
+def test_lint_reads_a_file_as_ingest_does(shop):
+    shop.write("Form.cs", "class Form {}".encode("utf-16"))
+    shop.kin("link", shop.add("Keep it plain."), "Form.cs::Form")
+    assert shop.json("lint") == []
