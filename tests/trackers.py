@@ -131,11 +131,15 @@ class Linear(Tracker):
             teams = [team for team in ({"key": "ENG"}, {"key": "OPS"}) if _fits(team, wanted)]
             return Response(200, {"data": {"organization": {"id": "acme"}, "teams": {"nodes": teams}}})
         if "id" in variables:
-            return Response(200, {"data": {"issue": {"comments": self._page(self.comments[variables["id"]], after)}}})
+            return Response(200, {"data": {"issue": {"comments": self._comments(variables["id"], query, after)}}})
         issues = [it for it in self.issues.values() if "includeArchived: true" in query or not it.get("archivedAt")]
         issues = sorted((it for it in issues if _fits(it, wanted)), key=lambda it: it["updatedAt"], reverse=True)
-        issues = [it | {"comments": self._page(self.comments[it["id"]], None)} for it in issues]
+        issues = [it | {"comments": self._comments(it["id"], query, None)} for it in issues]
         return Response(200, {"data": {"issues": self._page(issues, after)}})
+
+    def _comments(self, key, query, after):
+        wants_all = re.search(r"comments\([^)]*includeArchived: true", query)
+        return self._page([it for it in self.comments[key] if wants_all or not it.get("archivedAt")], after)
 
     def _page(self, items, after):
         end = int(after or 0) + self.page_size

@@ -24,18 +24,20 @@ _KEY_HINT = "Put a personal API key in LINEAR_API_KEY."
 # A query may cost 10,000 points, and nested lists multiply.
 _PAGE = 50
 _MORE = "pageInfo { hasNextPage endCursor }"
-_COMMENTS = f"nodes {{ body createdAt user {{ name }} }} {_MORE}"
+# Every list leaves out what is archived, unless it is asked for.
+_ALL = "includeArchived: true"
+_COMMENTS = f"nodes {{ body createdAt archivedAt user {{ name }} }} {_MORE}"
 _ISSUES = f"""query Issues($filter: IssueFilter, $after: String) {{
-  issues(first: {_PAGE}, after: $after, filter: $filter, orderBy: updatedAt, includeArchived: true) {{
+  issues(first: {_PAGE}, after: $after, filter: $filter, orderBy: updatedAt, {_ALL}) {{
     nodes {{
-      id identifier title description url createdAt updatedAt trashed priorityLabel
+      id identifier title description url createdAt updatedAt archivedAt trashed priorityLabel
       state {{ name }} team {{ key }} creator {{ name }} assignee {{ name }} project {{ name }}
-      labels(first: 20) {{ nodes {{ name }} }} comments(first: 20) {{ {_COMMENTS} }}
+      labels(first: 20) {{ nodes {{ name }} }} comments(first: 20, {_ALL}) {{ {_COMMENTS} }}
     }} {_MORE}
   }}
 }}"""
 _LATER_COMMENTS = f"""query Comments($id: String!, $after: String) {{
-  issue(id: $id) {{ comments(first: 100, after: $after) {{ {_COMMENTS} }} }}
+  issue(id: $id) {{ comments(first: 100, after: $after, {_ALL}) {{ {_COMMENTS} }} }}
 }}"""
 _WORKSPACE = """query Workspace($filter: TeamFilter) {
   organization { id } teams(first: 50, filter: $filter) { nodes { key } }
@@ -154,7 +156,8 @@ class _Issues:
         cursors: set[str] = set()
         while after := _after(pages[-1], cursors):
             pages.append(_query(self.api, _LATER_COMMENTS, id=key, after=after)["issue"]["comments"])
-        comments = [Comment(_name(it, "user"), it["createdAt"], it["body"]) for page in pages for it in page["nodes"]]
+        shown = (it for page in pages for it in page["nodes"] if issue.get("archivedAt") or not it.get("archivedAt"))
+        comments = [Comment(_name(it, "user"), it["createdAt"], it["body"]) for it in shown]
         fields: Header = {
             "created": time_in(issue["createdAt"]),
             "source": str(issue["url"]),
