@@ -15,6 +15,7 @@ from vault.errors import KinError, UsageError
 
 _TIME = r"(?:(\d{1,3}):)?(\d\d?):(\d\d?)(?:[.,](\d{1,3}))?"
 _TIMING = re.compile(rf"(?m)^[ \t]*+{_TIME}[ \t]*+--?>[ \t]*+{_TIME}.*+$")
+_OPENING = re.compile(r"[\s\ufeff]*+(?:WEBVTT\b|(?:\d++\s*\n)?[\d:]++[.,]\d++ *+-->)")
 _MARKUP = re.compile(r"</?(?:[cbiuv]|lang|font|ruby|rt)\b[^<>]*+>|<[\d:.]++>|\{\\[^{}]*+\}", re.IGNORECASE)
 _VOICE = re.compile(r"<v[.\w-]*+ ([^<>]++)>")
 # What downloaders add to a title: the video's id, and the language.
@@ -41,14 +42,15 @@ def ingest(run: Run) -> None:
 
 def _document(file: str, address: str) -> Document:
     name = os.path.basename(file)
-    if not are_captions(text := read_text(file)):
+    if not _TIMING.search(text := read_text(file)):
         raise KinError(f"{name} holds no captions.", "Give a WebVTT (.vtt) or SubRip (.srt) file.")
     title = re.sub(_ADDED_TO_NAMES, "", os.path.splitext(name)[0]) or name
     return Document("", title, as_prose(text, address), fields={"source": address or name, "tags": ["captions"]})
 
 
 def are_captions(text: str) -> bool:
-    return bool(_TIMING.search(text))
+    """A page may hold times too, as a schedule does, and would lose the text around them."""
+    return bool(_OPENING.match(text) and _TIMING.search(text))
 
 
 def as_prose(text: str, address: str) -> str:

@@ -30,7 +30,7 @@ def clip(
     The node is private. Another text for the same address replaces it.
     """
     address, body = addresses.public(addresses.checked(url)), new_node.body_from(text)
-    kind = "captions" if captions.are_captions(body[:500]) else "web"
+    kind = "captions" if captions.are_captions(body) else "web"
     body = captions.as_prose(body, address) if kind == "captions" else body
     title = title.strip() or (address if kind == "captions" else new_node.title_from(body))
     run = Run(workspace, "clips", Request())

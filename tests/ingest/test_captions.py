@@ -54,3 +54,9 @@ def test_another_kind_of_file_is_refused(home):
 def test_an_agent_may_give_captions_as_text(home):
     home.tool("clip", text=SUBRIP, url="https://video.example/1", title="Refusals")
     assert home.json("show", "Refusals")["content"].strip() == "[0:01] No. No. 42"
+
+
+def test_a_page_with_times_is_not_taken_for_captions(home):
+    page = "# Programme\n\nDoors open early.\n\n09:00 -> 10:00 Keynote\n\nLunch is free."
+    home.tool("clip", text=page, url="https://conference.example/")
+    assert home.json("show", "Programme")["content"].strip() == page
