@@ -1,44 +1,28 @@
 """Keeping a set of node files in step with the items of one source."""
 
-import os
-from collections import defaultdict
-from collections.abc import Callable, Container, Iterable
-from functools import cached_property, partial
+from collections.abc import Container, Iterable
+from functools import cached_property
 from types import TracebackType
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
-from kindex.cache.cache import Record
-from kindex.cache.keys import BY_ID, filter_value
-from kindex.graph.selection import Selection
-from kindex.ingest import revising
-from kindex.ingest.document import Document, Mark, body_digest, rendered
+from kindex.ingest.document import Document, rendered
+from kindex.ingest.held import Renames, held_by, record_of
+from kindex.ingest.node_paths import node_path
 from kindex.ingest.run import Run
 from kindex.state import ingest as ledger
-from kindex.writing import new_node
-from kindex.writing.changeset import Changeset
 from vault import names
 from vault.errors import KinError
 from vault.node import Header
 
-# Other writers get their turn between batches, and an interrupted run keeps the finished ones.
-_BATCH_ITEMS, _BATCH_CHARACTERS = 1000, 16 * 2**20
-# How much of two texts with one title is compared, and how alike in percent they must be to be one item's.
-_COMPARED_CHARACTERS, _LIKENESS = 5000, 60
-
-
-class _Held(NamedTuple):
-    record: Record
-    mark: Mark
-
-
-class _Pending(NamedTuple):
-    key: str
-    outcome: str
-    change: Callable[[Changeset], None]
+if TYPE_CHECKING:
+    from kindex.ingest.batches import Batch
 
 
 class Collection:
-    """Use it in a `with`. `name` tells it from the source's other collections, and is written into each node."""
+    """Use it in a `with`. `name` tells it from the source's other collections, and is written into each node.
+
+    The code that writes is loaded only when needed, as that takes longer than a repeat which finds no change.
+    """
 
     def __init__(
         self, run: Run, name: str, *, may_be_shared: bool = False, is_local: bool = False, audience: str = ""
@@ -52,33 +36,26 @@ class Collection:
         self.name = f"{run.source} {name}".strip()
         if is_local and run.request.audience not in ("", "private"):
             raise KinError(f"What comes from {run.source} is always private.", "Leave out --audience.")
-        asked = audience or run.request.audience or (None if may_be_shared else "private")
-        self._audience = new_node.choose_audience(run.workspace, asked)
+        self._audience = audience or run.request.audience or ("" if may_be_shared else "private")
+        if self._audience != "private":
+            from kindex.writing.new_node import choose_audience
+
+            self._audience = choose_audience(run.workspace, self._audience or None)
         self.store = run.workspace.local_store if is_local else run.workspace.home_for(self._audience)
         self._ledger = ledger.Ledger(run.workspace.state, self.store.root, self.name)
-        self._held = self._nodes()
+        self._held = held_by(run.workspace, self.name, self.store)
         self._ids = {held.record.id for held in self._held.values()}
+        self._new_ids: dict[str, str] = {}
         # Two repositories may both have a `README.md`, and one may inherit from the other.
         self._id_kind = f"{self.name} {run.workspace.config['name']}" if self.store.shared else self.name
         self._stamps = self._ledger.stamps()
-        self._removed = ledger.removed_by_hand(run.workspace.state)
+        self._new_stamps: dict[str, tuple[str, str]] = {}
+        self._batch: Batch | None = None
         # For the adapter's own use, such as the time of its last look. It is saved only after a whole run.
         # It is void once nodes have gone by other means, as with `git clean`, so that they come back.
         count, _, cursor = self._ledger.cursor().partition(" ")
         is_whole = count.isdigit() and int(count) <= len(self._held)
         self.cursor = cursor if self._held and is_whole and not run.request.force else ""
-        self._pending: list[_Pending] = []
-        self._new_stamps: dict[str, tuple[str, str]] = {}
-        self._size = 0
-
-    def _nodes(self) -> dict[str, _Held]:
-        marked = "number IN (SELECT node FROM fields WHERE key = 'state' AND value = ?)"
-        records = self._workspace.graph.select(Selection(retired=True).where(marked, filter_value(self.name)))
-        # A node that was taken out of another repository is still that one's.
-        project = self._workspace.project.key
-        own = (it for it in records if it.store.shared or not self.store.shared or it.project == project)
-        marks = ((it, Mark.of(it.header()[3])) for it in own if not it.store.read_only)
-        return {mark.item: _Held(it, mark) for it, mark in marks if mark.ingested == self.name}
 
     def __enter__(self) -> Collection:
         return self
@@ -88,11 +65,11 @@ class Collection:
         if error is None or isinstance(error, KinError):
             self.flush()
         if error is None and self._run.folders:
-            self._remove_empty_folders()
             # Indexing the last batch would else be left to the next command, which may be a hook with a deadline.
             _ = self._workspace.graph
         if error is None and not self._run.request.dry_run and not self._run.is_at_limit:
-            self._ledger.save_cursor(self.cursor and f"{len(self._nodes())} {self.cursor}")
+            cursor = self.cursor and f"{len(held_by(self._workspace, self.name, self.store))} {self.cursor}"
+            self._ledger.save_cursor(cursor)
 
     @property
     def keys(self) -> set[str]:
@@ -101,7 +78,7 @@ class Collection:
 
     def header_of(self, key: str) -> Header:
         """Of the item's node. Empty if it has none."""
-        record = self._record(self.id_of(key)) if key in self._held else None
+        record = record_of(self._workspace, self.id_of(key)) if key in self._held else None
         return record.header()[3] if record else {}
 
     def is_current(self, key: str, stamp: str) -> bool:
@@ -115,10 +92,14 @@ class Collection:
     def id_of(self, key: str) -> str:
         if key in self._held:
             return self._held[key].record.id
-        # An item that once had this key keeps its id under another.
-        while (node_id := names.derived_id(self._id_kind, key)) in self._ids:
-            key += "\n"
-        return node_id
+        if key not in self._new_ids:
+            # An item that once had this key keeps its id under another, and two keys may differ only in Unicode form.
+            seed = key
+            while (node_id := names.derived_id(self._id_kind, seed)) in self._ids:
+                seed += "\n"
+            self._new_ids[key] = node_id
+            self._ids.add(node_id)
+        return self._new_ids[key]
 
     def link_to(self, key: str, title: str) -> str:
         """What to write between `[[` and `]]` for an item, whether or not it has been put yet."""
@@ -128,29 +109,11 @@ class Collection:
 
     def renamed_from(self, gone: Container[str], body: str, title: str = "") -> str:
         """Which of the items that are gone had this body, or else this title and most of it, if just one did."""
-
-        def left(sign: str) -> list[str]:
-            return [key for key in self._by_sign.get(sign, []) if key in gone and key in self._held]
-
-        same = left(body_digest(body))
-        if len(same) != 1 and (namesakes := left(f"title {title}")):
-            same = [key for key in namesakes if key in same] or [key for key in namesakes if self._is_like(key, body)]
-        return same[0] if len(same) == 1 else ""
+        return self._renames.old_key(gone, body, title)
 
     @cached_property
-    def _by_sign(self) -> dict[str, list[str]]:
-        keys = defaultdict(list)
-        for key, (record, mark) in self._held.items():
-            for sign in (mark.digest.partition("x")[2], f"title {record.title}") if mark.digest else ():
-                keys[sign].append(key)
-        return keys
-
-    def _is_like(self, key: str, body: str) -> bool:
-        from rapidfuzz.fuzz import ratio
-
-        record = self._record(self.id_of(key))
-        old = record.excerpt(0, _COMPARED_CHARACTERS) if record else ""
-        return ratio(old.split(), body[:_COMPARED_CHARACTERS].split()) >= _LIKENESS
+    def _renames(self) -> Renames:
+        return Renames(self._workspace, self._held)
 
     def rename(self, old_key: str, new_key: str) -> None:
         """The node keeps its id and its links. `put` the item afterwards."""
@@ -159,7 +122,7 @@ class Collection:
     def put(self, document: Document, stamp: str = "") -> None:
         key, node_id = document.key, self.id_of(document.key)
         held = self._held.get(key)
-        if not held and node_id in self._removed and not self._run.request.force:
+        if not held and not self._run.request.force and node_id in self._removed:
             self._run.skip(key, "You removed its node. --force brings it back.")
             return
         text, mark = rendered(document, self.name, self._own_fields(node_id))
@@ -168,15 +131,32 @@ class Collection:
             self._run.counts["unchanged"] += 1
             return
         outcome = "added" if not held else "updated" if held.mark.item == key else "renamed"
-        name = document.path or names.file_name(document.title, node_id)
-        path = f"{self._run.source}/{name}"
         moves = outcome == "renamed" and bool(document.path)
-        self._queue(key, outcome, partial(self._write, node_id=node_id, path=path, text=text, moves=moves), len(text))
+        path = held.path if held and not moves else self._path_for(document, node_id)
+        emptied = [name for name, value in document.fields.items() if not value]
+        self._batch_with_room().write(key, outcome, node_id, text, path=path, moves=moves, emptied=emptied)
+
+    @cached_property
+    def _removed(self) -> set[str]:
+        return ledger.removed_by_hand(self._workspace.state)
 
     def _own_fields(self, node_id: str) -> Header:
         audience = "" if self._audience == self.store.default_audience else self._audience
         own: Header = {"id": node_id, "audience": audience}
         return own | {"project": ""} if self.store.shared else own
+
+    def _path_for(self, document: Document, node_id: str) -> str:
+        if not document.path:
+            return f"{self._run.source}/{names.file_name(document.title, node_id)}"
+        path = f"{self._run.source}/{node_path(document.path, is_shared=self.store.shared)}"
+        if self._owners.setdefault(names.fold(path), node_id) == node_id:
+            return path
+        return f"{names.without_extension(path)}-{node_id}.md"
+
+    @cached_property
+    def _owners(self) -> dict[str, str]:
+        """The id that has each path, as macOS and Windows compare them."""
+        return {names.fold(held.path): held.record.id for held in self._held.values()}
 
     def remove(self, keys: Iterable[str]) -> None:
         """Of items that the source no longer has. A node that anyone changed or linked to is archived instead."""
@@ -187,67 +167,21 @@ class Collection:
         # Among private nodes, a link from the same source dangles just as it does there. A shared one would fail lint.
         harmless = set(going.values()) if self.store.shared else self._ids
         for key, node_id in going.items():
-            self._queue(key, "removed", partial(self._retire, node_id=node_id, harmless=harmless))
+            self._batch_with_room().retire(key, node_id, harmless)
 
-    def _queue(self, key: str, outcome: str, change: Callable[[Changeset], None], size: int = 0) -> None:
-        self._run.counts[outcome] += 1
-        self._pending.append(_Pending(key, outcome, change))
-        self._size += size
-        if len(self._pending) >= _BATCH_ITEMS or self._size >= _BATCH_CHARACTERS:
+    def _batch_with_room(self) -> Batch:
+        from kindex.ingest.batches import Batch
+
+        if self._batch and self._batch.is_full:
             self.flush()
-
-    def _record(self, node_id: str) -> Record | None:
-        return next(iter(self._workspace.graph.called(names.fold(node_id), BY_ID)), None)
-
-    def _write(self, changes: Changeset, node_id: str, path: str, text: str, moves: bool) -> None:
-        if not (record := self._record(node_id)):
-            changes.create(self.store, self.store.new_nodes_folder + path, text)
-            return
-        revising.revise(changes.open(record), text, is_home=record.store == self.store, force=self._run.request.force)
-        if moves and record.path != record.store.new_nodes_folder + path:
-            changes.move(record, record.store, record.store.new_nodes_folder + path)
-
-    def _retire(self, changes: Changeset, node_id: str, harmless: Container[str]) -> None:
-        if record := self._record(node_id):
-            revising.retire(changes, record, harmless)
+        self._batch = self._batch or Batch(self._run, self.store)
+        return self._batch
 
     def flush(self) -> None:
-        pending, stamps = self._pending, self._new_stamps
-        self._pending, self._new_stamps, self._size = [], {}, 0
-        if pending:
-            with self._workspace.locked():
-                try:
-                    self._apply(pending, only_check=self._run.request.dry_run)
-                except KinError:
-                    # One item with a secret, say, must not keep the others out.
-                    sound = [item for item in pending if self._is_accepted(item)]
-                    self._apply(sound, only_check=self._run.request.dry_run)
-            if self.store.root not in self._run.folders:
-                self._run.folders.append(self.store.root)
-        if not self._run.request.dry_run:
-            # A refused item's stamp is harmless, as its node does not have that digest.
+        batch, stamps = self._batch, self._new_stamps
+        self._batch, self._new_stamps = None, {}
+        if batch:
+            batch.commit()
+        if stamps and not self._run.request.dry_run:
+            # A stamp is harmless while its node does not have that digest, as when the item was refused.
             self._ledger.save_stamps(stamps)
-
-    def _remove_empty_folders(self) -> None:
-        if self._run.request.dry_run or not (self._run.counts["removed"] or self._run.counts["renamed"]):
-            return
-        top = self.store.file(self.store.new_nodes_folder + self._run.source)
-        with self._workspace.locked():
-            for folder, _, files in os.walk(top, topdown=False) if os.path.realpath(top) == top else ():
-                if not files and not os.listdir(folder):
-                    os.rmdir(folder)
-
-    def _apply(self, pending: list[_Pending], only_check: bool) -> None:
-        changes = Changeset(self._workspace, "ingest")
-        for item in pending:
-            item.change(changes)
-        changes.check() if only_check else changes.commit()
-
-    def _is_accepted(self, item: _Pending) -> bool:
-        try:
-            self._apply([item], only_check=True)
-        except KinError as error:
-            self._run.counts[item.outcome] -= 1
-            self._run.skip(item.key, str(error))
-            return False
-        return True

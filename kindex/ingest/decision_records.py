@@ -10,19 +10,10 @@ from urllib.parse import unquote
 
 from kindex.ingest.document import Document
 from kindex.ingest.notes import KEPT_AS, time_in
-from kindex.ingest.tree import read_text
-from vault.errors import KinError
 from vault.node import Header, texts_in
 
-_FOLDER = re.compile(
-    r"(?i)(?:^|/)(?:m?adrs?|[^/]{0,40}\bdecisions|[^/]{0,40}decision[-_ ]?(?:records?|logs?)|\w{0,40}_decisions)/"
-)
-_NO_RECORD = re.compile(
-    r"(?i)(?:readme|_?index|toc|(?:(?:m?adr|decision|record|[0x]*+)[-_ ]){0,3}template)\.|m?adr[-_]template"
-)
 _NUMBER = re.compile(r"(?i)(?:(?:m?adr|decision|dr)[-_ ]?)?0*(\d{1,9})\b")
 _NUMBER_IN_NAME = re.compile(r"(?i)(?:[a-z]{1,10}[-_ ]?)?0*(\d{1,9})(?!\d)")
-_SETTINGS = {".adr-dir": r"\A\s*+(\S.*)", ".log4brains.yml": r"(?m)^[ \t-]*+adrFolder: *+['\"]?([^'\"\n#]+)"}
 # The words for each status of a record, and the node's status for it.
 _STATUSES = {
     "superseded": ("superseded", "super[sc]eded|replaced"),
@@ -41,27 +32,6 @@ _HEADING = re.compile(r"(?m)^(?:[#=]{1,6} ++(.*+)|(\w.*+)\n[=-]{3,}+ *+)$")
 _LABELLED = re.compile(r"(?i)[\s>|*_+-]*+(status|date|super[sc]edes|super[sc]eded[ -]by)[*_ ]*+[:|](.*)")
 _OPENING = ("", "metadata", "meta", "summary", "overview", "status")
 _LONGEST_LINE = 1000
-
-
-class Folders:
-    """Tells which files lie among decision records, by the folder's name or by a tool's settings at `top`."""
-
-    def __init__(self, top: str) -> None:
-        self._top = top
-        self._named = tuple(f"{os.path.normpath(os.path.join(top, it.strip()))}/" for it in self._configured())
-
-    def _configured(self) -> Iterator[str]:
-        for name, pattern in _SETTINGS.items():
-            try:
-                yield from re.findall(pattern, read_text(os.path.join(self._top, name)))
-            except KinError:
-                continue
-
-    def hold(self, file: str) -> bool:
-        # The top's own name counts, as a repository may be nothing but records.
-        way = file.removeprefix(os.path.dirname(self._top))
-        is_among = file.startswith(self._named) or bool(_FOLDER.search(way))
-        return is_among and not _NO_RECORD.match(os.path.basename(file))
 
 
 class _Record(NamedTuple):

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple
 
-from vault.editor import canonical_text
 from vault.node import Edge, Header, Value, mapping_in
 
 
@@ -40,15 +39,14 @@ class Mark(NamedTuple):
         text = text.removeprefix("\ufeff").replace("\r\n", "\n")
         return self.digest.startswith(_digest(text.replace(self.digest, _BLANK, 1)))
 
-    def fits_body(self, body: str) -> bool:
-        return self.digest.endswith(body_digest(body))
-
 
 _BLANK = "none"
 
 
 def rendered(document: Document, collection: str, own: Header) -> tuple[str, Mark]:
     """The same document gives the same bytes on every machine. `own` has what kin decides, such as the id."""
+    from vault.editor import canonical_text  # A repeat that finds no change needs no parser.
+
     fields: Header = {**document.fields, "type": document.type, "title": " ".join(document.title.split()), **own}
     # The letter keeps YAML from ever taking it for a number.
     ending = f"x{body_digest(document.body)}"

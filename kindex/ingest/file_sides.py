@@ -3,14 +3,24 @@
 import os
 import posixpath
 import re
+from typing import TYPE_CHECKING
 
 from kindex.config.project import project_around, shorten_home
 from kindex.ingest.collection import Collection
+from kindex.ingest.document import Document
+from kindex.ingest.node_paths import MARKDOWN, node_path
 from kindex.ingest.run import Run
 from kindex.ingest.tree import Tree
-from vault import ignore, names
+from vault import names
+from vault.node import texts_in
+from vault.store import is_inside
 
-MARKDOWN = (".md", ".markdown")
+if TYPE_CHECKING:
+    from vault.markdown import Link
+
+# Quick tests that spare parsing most texts.
+_ROOTED_LINK = r"\](?:\(|: )<?/"
+_LINK_TO_A_NOTE = r"(?i)\](?:\(|: )(?!https?:).{1,1000}?\.(?:md|markdown)\b"
 
 
 class Side:
@@ -24,15 +34,43 @@ class Side:
     def key(self, file: str) -> str:
         return self._prefix + file.removeprefix(self._folder)
 
-    def path(self, file: str) -> str:
-        """Of its node. A store would skip a hidden folder."""
+    def keys_in(self, place: str) -> set[str]:
+        """Of the files there that have a node. The place may lie outside the folder."""
+        top = self.key(place) if place.startswith(self._folder) else shorten_home(place)
+        return {key for key in self.collection.keys if is_inside(key, top)}
+
+    def placed(self, file: str, read: Document) -> Document:
+        """The file's document, with links that lead from its node where they led from the file."""
+        from vault.relink import retarget_body
+
+        def retarget(link: Link) -> str | None:
+            if not link.target.lower().endswith(MARKDOWN):
+                return None
+            # A link such as `/docs/a.md` counts from the top, which the node does not share with its file.
+            start = self._folder if link.target.startswith("/") else os.path.dirname(file)
+            other = os.path.normpath(f"{start}/{link.target}")
+            name = self._way(file, other) if other.startswith(self._folder) else link.target
+            return None if link.wiki or name == posixpath.normpath(link.target) else name
+
+        key, path, name = self.key(file), self._path(file), names.stem(file)
+        fields = {**read.fields, "source": key, "project": self.project}
+        # A wiki link finds it by the name that its node could not keep.
+        if file.lower().endswith(MARKDOWN) and names.fold(name) != names.fold(names.stem(path)):
+            fields["aliases"] = [*names.unique([*texts_in(fields.get("aliases", [])), name])]
+        may_differ = _LINK_TO_A_NOTE if self.collection.store.shared else _ROOTED_LINK
+        body = retarget_body(read.body, retarget) if re.search(may_differ, read.body) else read.body
+        return read._replace(key=key, fields=fields, path=path, body=body)
+
+    def _path(self, file: str) -> str:
         key = self.key(file)
-        parts = (f"_{key}" if key.startswith("/") else key.removeprefix("~/")).split("/")
-        path = "/".join(f"_{part}" if ignore.is_hidden(part) else part for part in parts)
-        return path if path.lower().endswith(MARKDOWN) else f"{path}.md"
+        path = f"_{key}" if key.startswith("/") else key.removeprefix("~/")
+        return node_path(path, is_shared=self.collection.store.shared)
+
+    def _way(self, file: str, other: str) -> str:
+        return posixpath.relpath(f"/{self._path(other)}", posixpath.dirname(f"/{self._path(file)}"))
 
     def link(self, file: str, other: str) -> str:
-        name = posixpath.relpath(f"/{self.path(other)}", posixpath.dirname(f"/{self.path(file)}"))
+        name = self._way(file, other)
         return self.collection.id_of(self.key(other)) if re.search(r"[\[\]|#]", name) else name
 
 

@@ -8,10 +8,9 @@ from vault import dates, names
 from vault.document import split
 from vault.errors import KinError
 from vault.header import read_header
-from vault.markdown import Link, leading_heading
+from vault.markdown import leading_heading
 from vault.node import Header, Plain, Value, texts_in
 from vault.reader import MAX_TITLE, members
-from vault.relink import retarget_body
 from vault.schema import reserved_key
 
 # Before a reserved key that the file may not set, such as `id`, `verified` or `forbid`.
@@ -48,13 +47,3 @@ def time_in(value: Value) -> Plain:
     with contextlib.suppress(KinError):
         return Plain(dates.read_time(value) if isinstance(value, str) and value else "")
     return Plain()
-
-
-def with_relative_links(body: str, path: str) -> str:
-    """A link such as `/docs/a.md` counts from the top, which the node does not share with its file at `path`."""
-
-    def retarget(link: Link) -> str | None:
-        is_rooted = link.target.startswith("/") and link.target.lower().endswith((".md", ".markdown"))
-        return posixpath.relpath(link.target, posixpath.dirname(f"/{path}")) if is_rooted else None
-
-    return retarget_body(body, retarget) if "](/" in body or "]: /" in body else body

@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from typing import Annotated, TypedDict
 
+from kindex.derived.following import lasting_place
 from kindex.ingest import adapters
 from kindex.ingest.run import NotHere, Request, Run, Skipped
 from kindex.operations.declaration import Param, ShowPath, operation
@@ -12,9 +13,10 @@ from kindex.workspace import Workspace
 from vault import dates
 from vault.errors import KinError, UsageError
 from vault.schema import Audience
+from vault.store import is_inside
 
 _OUTCOMES = ("added", "updated", "renamed", "removed", "unchanged")
-_EXAMPLES = 3
+_EXAMPLES, _MOST_REASONS = 3, 8
 
 
 class Ingested(TypedDict):
@@ -46,7 +48,8 @@ def _render(results: list[Ingested], show_path: ShowPath) -> str:
         lines += [f"  failed: {result['error']}"] * bool(result["error"])
         lines += [f"  in {show_path(folder)}" for folder in result["folders"]]
         lines += _skipped_lines(result["skipped"])
-    if passed_over := [result["source"] for result in results if result["passed_over"]]:
+    taken = {result["source"] for result in results if not result["passed_over"]}
+    if passed_over := dict.fromkeys(result["source"] for result in results if result["source"] not in taken):
         lines.append(f"Nothing to ingest here from: {', '.join(passed_over)}. `kin ingest SOURCE` says why.")
     return "\n".join(lines)
 
@@ -55,12 +58,16 @@ def _skipped_lines(skipped: list[Skipped]) -> list[str]:
     by_reason = defaultdict(list)
     for item in skipped:
         by_reason[item["why"]].append(item["what"])
-    return [
+    # A reason that names a line or a secret is one item's alone.
+    reasons = sorted(by_reason.items(), key=lambda it: -len(it[1]))
+    lines = [
         f"  skipped {', '.join(items[:_EXAMPLES])}"
         + f" and {len(items) - _EXAMPLES:,} more" * (len(items) > _EXAMPLES)
         + f": {why}"
-        for why, items in by_reason.items()
+        for why, items in reasons[:_MOST_REASONS]
     ]
+    others = sum(len(items) for _, items in reasons[_MOST_REASONS:])
+    return lines + [f"  skipped {others:,} more for other reasons. --json lists them all."] * bool(others)
 
 
 @operation(_render, "changes", locked=False, calls_out=True, failed=lambda results: any(it["error"] for it in results))
@@ -120,9 +127,10 @@ def ingest(
 
 def run_adapter(run: Run) -> Run:
     adapters.adapter_for(run.source)(run)
-    if not run.request.dry_run:
+    known = _remembered(run.workspace, run.source)
+    if not run.request.dry_run and known[-1:] != [(run.source, run.to_repeat)]:
         # The latest request for a place is the one to repeat.
-        for _, old in _remembered(run.workspace, run.source):
+        for _, old in known:
             if (old.place, old.repo, old.team) == (run.to_repeat.place, run.to_repeat.repo, run.to_repeat.team):
                 sources.forget(run.workspace.state, run.workspace.project.key, run.source, old._asdict())
         sources.remember(run.workspace.state, run.workspace.project.key, run.source, run.to_repeat._asdict())
@@ -137,7 +145,10 @@ def _remembered(workspace: Workspace, source: str = "all") -> list[tuple[str, Re
 def _everything(workspace: Workspace, request: Request) -> list[tuple[str, Request]]:
     for_this_run = {key: value for key in ("since", "limit", "force", "dry_run") if (value := getattr(request, key))}
     again = [(source, old._replace(**for_this_run)) for source, old in _remembered(workspace)]
-    return [*again, *((source, request) for source in adapters.installed() if source not in dict(again))]
+    # Files from somewhere else do not stand for this project's decision records.
+    own = workspace.project.repository.main_root if workspace.project.repository else workspace.project.top
+    covered = {source for source, old in again if source != "files" or is_inside(old.place or own, own)}
+    return [*again, *((source, request) for source in adapters.installed() if source not in covered)]
 
 
 def _attempted(run: Run) -> Ingested:
@@ -151,8 +162,13 @@ def _attempted(run: Run) -> Ingested:
 
 
 def _forget(workspace: Workspace, source: str, request: Request) -> list[Ingested]:
-    named = {key: value for key in ("place", "repo", "team") if (value := getattr(request, key))}
+    from kindex.ingest import addresses
+
+    named = {key: value for key in ("repo", "team") if (value := getattr(request, key))}
     chosen = [(name, old) for name, old in _remembered(workspace, source) if old._replace(**named) == old]
+    if place := request.place:
+        as_kept = addresses.public(addresses.checked(place)) if "://" in place else lasting_place(workspace, place)
+        chosen = [(name, old) for name, old in chosen if old.place in (place, as_kept)]
     if not chosen:
         raise KinError(f"That source ({source[:60]}) is not being followed here.", "There is nothing to forget.")
     for name, old in [] if request.dry_run else chosen:

@@ -55,4 +55,5 @@ class Ledger:
         return str(rows[0][0]) if rows else ""
 
     def save_cursor(self, cursor: str) -> None:
-        self._state.rows("REPLACE INTO ingest_cursors VALUES(?, ?, ?)", *self._key, cursor)
+        if cursor != self.cursor():
+            self._state.rows("REPLACE INTO ingest_cursors VALUES(?, ?, ?)", *self._key, cursor)

@@ -115,3 +115,15 @@ def test_all_repeats_what_was_ingested_until_it_is_forgotten(repo, wiki, home):
 
 def test_an_unknown_source_is_named(repo):
     assert "Did you mean 'commits'?" in repo.kin("ingest", "comits", status=2).err
+
+
+def test_edited_text_outlasts_an_item_that_goes_and_returns(repo, wiki):
+    wiki(fees="Fifty cents.")
+    replace_in(repo.file_of("Fees"), "Fifty cents.", "Fifty cents, but not for children.")
+    assert wiki() == {"removed": 1}
+    assert "edited since" in wiki(fees="Fifty cents.")["skipped"][0]["why"]
+    assert "children" in repo.json("show", "Fees")["content"]
+
+
+def test_a_missing_or_broken_file_gets_the_adapters_own_error(repo, wiki, home):
+    assert "cannot be read" in repo.kin("ingest", "wiki", home.write("bad.json", "{"), status=1).err

@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 
 import pytest
 
@@ -178,3 +179,71 @@ def test_a_shared_node_that_is_still_linked_is_archived(repo):
     (repo.root / "docs/b.md").unlink()
     assert counts(repo, "files", "docs") == {"unchanged": 1, "removed": 1}
     assert repo.json("show", "b")["status"] == "archived" and repo.kin("lint").status == 0
+
+
+def test_shared_nodes_have_names_that_any_system_can_check_out(repo):
+    deep = "/".join(["a long name for a folder"] * 9)
+    odd = ["why?.md", "a:b/x|y.md", "CON/aux.md", "nul.txt", "end./a.md", "A.md", "a.md", "b.txt", "b.txt.md"]
+    odd += ["caf\u00e9.md", "cafe\u0301.md", "\u00e9" * 125 + ".txt", f"{deep}/one.md", f"{deep}/two.md"]
+    for number, name in enumerate(odd):
+        repo.write(f"docs/{name}", f"# Note {number}\n")
+    repo.write("docs/index.md", f"# Start\n[[why?]], [a](CON/aux.md#top) and [b](<{deep}/two.md>).\n")
+    assert counts(repo, "files", "docs") == {"added": len(odd) + 1}
+    assert counts(repo, "files", "docs") == {"unchanged": len(odd) + 1}
+    assert "0 errors, 0 warnings" in repo.kin("lint").out
+    assert max(len(path.encode()) for path in repo.snapshot() if path.startswith(".kin")) < 200
+    assert links_of(repo, "Start") == ["Note 0", "Note 13", "Note 2"]
+
+
+def test_a_private_node_keeps_its_name_unless_that_is_too_long(home, folder):
+    folder.write("why?.md", "Because.\n")
+    folder.write("x" * 251 + ".txt", "Long.\n")
+    assert counts(home, "files", folder.root) == {"added": 2}
+    assert home.file_of("why?").name == "why?.md"
+
+
+@pytest.mark.parametrize("old", ["docs", "../papers"])
+def test_a_renamed_place_keeps_its_nodes(repo, old):
+    repo.write(f"{old}/a.md", "# Loans\n")
+    counts(repo, "files", old)
+    node_id = repo.json("show", "Loans")["id"]
+    (repo.root / old).rename(repo.root / f"{old}-new")
+    assert counts(repo, "files", f"{old}-new") == {"renamed": 1}
+    repo.kin("ingest", "all")
+    assert [node["id"] for node in repo.json("list")] == [node_id]
+
+
+def test_worktrees_follow_and_forget_a_place_together(repo):
+    repo.write("docs/a.md", "A.\n")
+    repo.commit()
+    other = repo.worktree("fix")
+    for place in (repo, other):
+        counts(place, "files", "docs")
+    places = [it["place"] for it in other.json("ingest", "all") if it["source"] == "files"]
+    assert places == [str(other.root / "docs")]
+    other.kin("ingest", "files", "docs", "--forget")
+    assert all(it["passed_over"] for it in repo.json("ingest", "all") if it["source"] == "files")
+
+
+def test_files_from_elsewhere_do_not_keep_all_from_the_decision_records(repo, folder):
+    folder.write("a.md", "A.\n")
+    counts(repo, "files", folder.root)
+    assert "files" not in repo.kin("ingest", "all").out.partition("Nothing to ingest")[2]
+    repo.write("docs/adr/0001-queue.md", "# Use a queue\n\nStatus: accepted\n")
+    repo.kin("ingest", "all")
+    assert repo.titles("list", "--type", "decision") == ["Use a queue"]
+
+
+def test_many_reasons_to_skip_take_few_lines(home, folder):
+    for line in range(30):
+        folder.write(f"{line}.md", b"\n" * line + b"caf\xe9")
+    lines = home.kin("ingest", "files", folder.root).out.splitlines()
+    assert len(lines) == 10 and "22 more for other reasons" in lines[-1]
+    assert len(counts(home, "files", folder.root)["skipped"]) == 30
+
+
+def test_a_repeat_that_finds_no_change_loads_no_parser(home, folder):
+    folder.write("adr/0001-queue.md", "---\nstatus: accepted\n---\n# Use a queue\n")
+    for _ in range(3):  # The first runs may find files too young to trust their times.
+        loaded = home.process(sys.executable, "-X", "importtime", KIN, "ingest", "files", folder.root).err
+    assert "kindex.ingest.files" in loaded and "yaml" not in loaded and "importlib.metadata" not in loaded

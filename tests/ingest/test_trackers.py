@@ -221,3 +221,23 @@ def test_linears_errors_are_told_and_delete_nothing(repo, linear, monkeypatch):
     monkeypatch.setenv("LINEAR_API_KEY", "wrong")
     assert "refused the key" in repo.kin("ingest", "linear", status=1).err
     assert len(repo.titles("list")) == 4
+
+
+def test_an_archived_issue_keeps_the_comments_that_were_archived_with_it(repo, linear):
+    linear.put("a", "ENG-1", "Old", ["One", "Two", "Three"], archivedAt=linear.now())
+    linear.put("b", "ENG-2", "Open", ["Withdrawn"])
+    for comment in (*linear.comments["a"], *linear.comments["b"]):
+        comment["archivedAt"] = linear.now()
+    counts(repo, "linear")
+    assert all(word in repo.json("show", "ENG-1")["content"] for word in ("One", "Three"))
+    assert "Withdrawn" not in repo.json("show", "ENG-2")["content"]
+
+
+def test_a_field_that_an_issue_lost_goes_also_from_a_node_that_was_tagged(repo, github):
+    github.put(1, "Slow", assignees=[{"login": "dana"}], milestone={"title": "Spring"})
+    counts(repo, "github", "--repo", "acme/shop")
+    repo.kin("edit", "acme/shop#1", "--add-tags", "mine")
+    github.put(1, "Slow")
+    counts(repo, "github", "--repo", "acme/shop")
+    text = repo.file_of("acme/shop#1").read_text()
+    assert "mine" in text and "dana" not in text and "Spring" not in text
