@@ -9,6 +9,7 @@ from kindex.ingest.held import record_of
 from kindex.ingest.run import Run
 from kindex.writing.changeset import Changeset
 from vault import names
+from vault.editor import NodeEditor
 from vault.errors import KinError
 from vault.store import Store
 
@@ -19,7 +20,8 @@ _MOST_ITEMS, _MOST_CHARACTERS = 1000, 16 * 2**20
 class _Pending(NamedTuple):
     key: str
     outcome: str
-    change: Callable[[Changeset], None]
+    # Gives the file, if it makes a new one.
+    change: Callable[[Changeset], NodeEditor | None]
 
 
 class Batch:
@@ -37,16 +39,16 @@ class Batch:
     ) -> None:
         """`path` is below the folder for new nodes. A node that exists goes there only if it `moves`."""
 
-        def change(changes: Changeset) -> None:
+        def change(changes: Changeset) -> NodeEditor | None:
             if not (record := record_of(self._workspace, node_id)):
-                changes.create(self._store, self._store.new_nodes_folder + path, text)
-                return
+                return changes.create(self._store, self._store.new_nodes_folder + path, text)
             editor, is_home = changes.open(record), record.store == self._store
             revising.revise(editor, text, emptied, is_home=is_home, force=self._run.request.force)
             wanted = record.store.new_nodes_folder + path
             # To macOS and Windows, a name in another case is taken by the file itself.
             if moves and names.fold(record.path) != names.fold(wanted):
                 changes.move(record, record.store, wanted)
+            return None
 
         self._size += len(text)
         self._add(_Pending(key, outcome, change))
@@ -63,28 +65,35 @@ class Batch:
         self._pending.append(item)
 
     def commit(self) -> None:
-        is_dry_run, pending = self._run.request.dry_run, self._pending
         with self._workspace.locked():
+            pending, first, created = self._pending, Changeset(self._workspace, "ingest"), {}
             try:
-                self._apply(pending, only_check=is_dry_run)
+                for item in pending:
+                    created[item] = item.change(first)
+                self._finish(first)
             except KinError:
                 # One item with a secret, say, must not keep the others out.
-                pending = [item for item in pending if self._is_accepted(item)]
-                self._apply(pending, only_check=is_dry_run)
-            if not is_dry_run and any(item.outcome in ("removed", "renamed") for item in pending):
+                new = [*filter(None, created.values())]
+                seen = zip(new, first.screen.look_at(new), strict=True)
+                cleared = {editor for editor, sighting in seen if not first.screen.is_doubtful(editor, sighting)}
+                pending = [item for item in pending if created.get(item) in cleared or self._is_accepted(item)]
+                second = Changeset(self._workspace, "ingest")
+                second.screen = first.screen
+                for item in pending:
+                    item.change(second)
+                self._finish(second)
+            if not self._run.request.dry_run and any(item.outcome in ("removed", "renamed") for item in pending):
                 self._remove_empty_folders()
         if pending and self._store.root not in self._run.folders:
             self._run.folders.append(self._store.root)
 
-    def _apply(self, pending: list[_Pending], only_check: bool) -> None:
-        changes = Changeset(self._workspace, "ingest")
-        for item in pending:
-            item.change(changes)
-        changes.check() if only_check else changes.commit()
+    def _finish(self, changes: Changeset) -> None:
+        changes.check() if self._run.request.dry_run else changes.commit()
 
     def _is_accepted(self, item: _Pending) -> bool:
         try:
-            self._apply([item], only_check=True)
+            item.change(alone := Changeset(self._workspace, "ingest"))
+            alone.check()
         except KinError as error:
             self._run.counts[item.outcome] -= 1
             self._run.skip(item.key, str(error))

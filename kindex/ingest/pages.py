@@ -10,8 +10,11 @@ import turbohtml
 from kindex.ingest import addresses
 from vault.errors import KinError
 
+# The closed parts of a list of questions, and the tabs that are not in front.
+_FOLDED = "[hidden=until-found], [role=region], [role=tabpanel]"
 _NO_TEXT = (
-    "script, style, noscript, template, svg, iframe, button, select, dialog, nav, [hidden], [aria-hidden=true],"
+    "script, style, noscript, template, svg, iframe, select, dialog, nav,"
+    f" button:not(:is(h2, h3, h4, dt) > *), [hidden]:not({_FOLDED}), [aria-hidden=true]:not({_FOLDED}),"
     " [role=navigation], [role=banner], [role=contentinfo], [role=search], body > header, body > footer,"
     " [style*='display:none'], [style*='display: none'], img[src^='data:'], a.headerlink, .mw-editsection"
 )

@@ -43,7 +43,8 @@ def _render(results: list[Ingested], show_path: ShowPath) -> str:
         place = show_path(result["place"]) if os.path.isabs(result["place"]) else result["place"]
         counts = [f"{count:,} {it}" for it in _OUTCOMES if (count := dict(result)[it])]
         counts += [f"{len(result['skipped']):,} skipped"] * bool(result["skipped"])
-        told = "no longer ingested" if result["forgotten"] else ", ".join(counts) or "nothing found"
+        nothing = "nothing read" if result["error"] else "nothing found"
+        told = "no longer ingested" if result["forgotten"] else ", ".join(counts) or nothing
         lines.append(f"{result['source']} {place}".strip() + f": {told}" + " (dry run)" * result["dry_run"])
         lines += [f"  failed: {result['error']}"] * bool(result["error"])
         lines += [f"  in {show_path(folder)}" for folder in result["folders"]]
@@ -51,6 +52,8 @@ def _render(results: list[Ingested], show_path: ShowPath) -> str:
     taken = {result["source"] for result in results if not result["passed_over"]}
     if passed_over := dict.fromkeys(result["source"] for result in results if result["source"] not in taken):
         lines.append(f"Nothing to ingest here from: {', '.join(passed_over)}. `kin ingest SOURCE` says why.")
+    if any(result["error"] for result in results):
+        lines.append("To stop following a source, run `kin ingest SOURCE [PLACE] --forget`.")
     return "\n".join(lines)
 
 

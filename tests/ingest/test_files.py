@@ -247,3 +247,13 @@ def test_a_repeat_that_finds_no_change_loads_no_parser(home, folder):
     for _ in range(3):  # The first runs may find files too young to trust their times.
         loaded = home.process(sys.executable, "-X", "importtime", KIN, "ingest", "files", folder.root).err
     assert "kindex.ingest.files" in loaded and "yaml" not in loaded and "importlib.metadata" not in loaded
+
+
+def test_among_many_files_only_those_that_cannot_be_shared_are_left_out(repo):
+    plan = repo.json("add", "Sell the northern depot.", "--audience", "private")["id"]
+    for number in range(60):
+        repo.write(f"docs/{number}.md", f"Note {number}.\n")
+    repo.write("docs/7.md", "Use AKIA" + "ABCDEFGHIJKLMNOP.\n")
+    repo.write("docs/8.md", f"See [[{plan}]].\n")
+    result = counts(repo, "files", "docs")
+    assert (result["added"], sorted(result["skipped"])) == (58, ["docs/7.md", "docs/8.md"])

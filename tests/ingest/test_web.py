@@ -137,3 +137,20 @@ def test_foreign_text_holds_no_links(pieces):
 def test_code_in_foreign_text_is_left_alone():
     code = "`[[a]] #b`\n\n```c\n#include [[c]]\n```\n"
     assert inert(f"#urgent #12 [[Rule]] {code}") == rf"\#urgent #12 \[\[Rule]] {code}"
+
+
+def test_folded_answers_and_tabs_are_kept(home):
+    folded = "<h2><button>Is it free?</button></h2><div hidden=until-found>Only on Sundays.</div>"
+    tabs = "<div role=tabpanel hidden>On Linux, use apt.</div><button>Copy</button>"
+    counts(home, "web", home.write("faq.html", page(f"{PROSE}</p>{folded}{tabs}<p>")))
+    text = home.json("show", "Café indexes")["content"]
+    assert all(it in text for it in ("## Is it free?", "Only on Sundays.", "use apt")) and "Copy" not in text
+
+
+def test_all_says_how_to_stop_following_a_page_that_has_gone(home, site):
+    address = f"{site.url}/db/indexes?utm_source=mail"
+    counts(home, "web", address)
+    site.pages.clear()
+    assert "--forget" in home.kin("ingest", "all", status=1).out
+    home.kin("ingest", "web", address, "--forget")
+    assert home.kin("ingest", "all").status == 0 and home.titles("list") == ["Café indexes"]
