@@ -39,6 +39,7 @@ def ingest(run: Run) -> None:
     if not (run.request.place or run.workspace.project.key):
         raise NotHere("This is no project, so it has no decision records.", "Name a folder or a file.")
     run.request = run.request._replace(place=(place := _in_this_worktree(run, run.request.place)))
+    # A worktree of another repository is remembered as itself.
     if place and _in_this_worktree(run, lasting := lasting_place(run.workspace, place)) == place:
         run.repeat_with["place"] = lasting
     _Files(run).ingest()
@@ -196,7 +197,8 @@ class _Files:
         """A file that has a node keeps it on its side, also when it is renamed."""
         stamp = self.stamp_of_records if file in self.among_records else _stamp(file)
         side = next((side for side in sides if file in side.held), None)
-        if self.is_old(file) or (side and side.collection.is_current(side.key(file), stamp)):
+        is_passed_over = self.is_old(file) and not (side and file in self.among_records)
+        if is_passed_over or (side and side.collection.is_current(side.key(file), stamp)):
             return
         decision = self.records.get(file) if file in self.among_records else None
         if not (read := self.read(file)):

@@ -257,3 +257,11 @@ def test_among_many_files_only_those_that_cannot_be_shared_are_left_out(repo):
     repo.write("docs/8.md", f"See [[{plan}]].\n")
     result = counts(repo, "files", "docs")
     assert (result["added"], sorted(result["skipped"])) == (58, ["docs/7.md", "docs/8.md"])
+
+
+def test_an_old_record_learns_of_its_successor_also_under_since(repo):
+    os.utime(repo.write("docs/adr/0001-a.md", "# Use MySQL\n\nStatus: accepted\n"), (10**9, 10**9))
+    counts(repo, "files")
+    repo.write("docs/adr/0002-b.md", "# Use Postgres\n\nStatus: accepted\n\nSupersedes: ADR-1\n")
+    assert counts(repo, "files", "--since", "2020-01-01") == {"added": 1, "updated": 1}
+    assert repo.json("show", "Use MySQL")["status"] == "superseded"
