@@ -206,7 +206,7 @@ class Workspace:
                 pass
         self.caches = self.caches or [self.opened((it, folder), partial(Cache, it, folder)) for it in self.stores]
         for cache in self.caches:
-            cache.is_resident = self.shelf is not None
+            cache.is_resident, cache.may_fork = self.shelf is not None, self.is_brief
             cache.project = (self.project.key, self.project.top)
             cache.refresh(self.progress)
             if self.mentions_flaws:

@@ -1,7 +1,9 @@
 """Where a git repository is, and running git in it."""
 
+import contextlib
 import os
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from vault import files
 from vault.errors import KinError
@@ -16,6 +18,7 @@ _REPOSITORY_VARIABLES = (
 )  # fmt: skip
 # A path is never a pattern, and a question neither rewrites the index nor starts git's file watcher.
 _OPTIONS = ("--literal-pathspecs", "--no-optional-locks", "-c", "core.fsmonitor=false")
+_NO_GIT = "The git program was not found.", "Install git, or put it on PATH."
 _MAIN_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master", "trunk")
 MAIN_REFS = [f"refs/{'remotes' if '/' in name else 'heads'}/{name}" for name in _MAIN_BRANCHES]
 
@@ -24,14 +27,39 @@ def start_git(folder: str, *arguments: str, index: str = "") -> Popen[bytes]:
     """All three of its streams are pipes, so it never takes an agent's protocol for its input."""
     from subprocess import PIPE, Popen
 
-    environment = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
-    environment |= {"GIT_INDEX_FILE": index} if index else {}
+    environment = _environment() | ({"GIT_INDEX_FILE": index} if index else {})
     try:
         return Popen(
             ["git", "-C", folder, *_OPTIONS, *arguments], stdin=PIPE, stdout=PIPE, stderr=PIPE, env=environment
         )
     except FileNotFoundError:
-        raise KinError("The git program was not found.", "Install git, or put it on PATH.") from None
+        raise KinError(*_NO_GIT) from None
+
+
+def _environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
+
+
+@contextlib.contextmanager
+def asking_git(folder: str, *arguments: str) -> Iterator[BinaryIO]:
+    """What a query prints, to read when it is needed. For hooks, which `subprocess` would make 5% slower to start."""
+    reading, writing = os.pipe()
+    streams = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in (0, 2)]
+    with open(reading, "rb") as answer:
+        try:
+            command = ["git", "-C", folder, *_OPTIONS, *arguments]
+            process = os.posix_spawnp(
+                "git", command, _environment(), file_actions=[(os.POSIX_SPAWN_DUP2, writing, 1), *streams]
+            )
+        except FileNotFoundError:
+            raise KinError(*_NO_GIT) from None
+        finally:
+            os.close(writing)
+        try:
+            yield answer
+        finally:
+            answer.close()
+            os.waitpid(process, 0)
 
 
 def run_git(

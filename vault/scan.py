@@ -7,7 +7,7 @@ listed again only when the folder itself, or a rule about what to skip, has chan
 import os
 import time
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -15,6 +15,8 @@ from vault.ignore import Rules, folder_rules, is_hidden, is_ignored, is_text, st
 from vault.store import Store
 
 _identity = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns", "st_ino")
+# About three thousand files' names.
+_WORTH_TWO_CORES_BYTES = 60_000
 
 
 class Listing(NamedTuple):
@@ -31,10 +33,13 @@ class Folder(NamedTuple):
     listing: Listing
     # For each file, a hash of its size, times and inode.
     stamps: list[int]
-    # Changes when any file here does.
-    digest: int
     # Why the folder could not be read. Its files are then neither new nor deleted.
     error: str = ""
+
+    @property
+    def digest(self) -> int:
+        """Changes when any file here does."""
+        return hash((zlib.crc32(self.path.encode() + self.listing.files), *self.stamps))
 
     def files(self) -> dict[str, int]:
         names = self.listing.files.decode().split("/") if self.listing.files else []
@@ -52,7 +57,29 @@ def stamp_of(stat: os.stat_result, scanned_at: int) -> int | None:
     return None if stat.st_ctime_ns + tick > scanned_at else hash(_identity(stat))
 
 
-def scan(store: Store, known: Mapping[str, Listing]) -> Iterator[Folder]:
+def scan(store: Store, known: Mapping[str, Listing], *, may_fork: bool = False) -> Iterable[Folder]:
+    is_large = sum(len(listing.files) for listing in known.values()) > _WORTH_TWO_CORES_BYTES
+    if may_fork and is_large and (os.process_cpu_count() or 1) > 1:
+        from vault.forking import beside
+
+        folders, others = beside(
+            lambda: list(_walk(store, known, slice(0, None, 2))),
+            lambda: [(it.path, it.listing.files, it.stamps) for it in _walk(store, known, slice(1, None, 2))],
+        )
+        # They differ only if a file came or went meanwhile.
+        if [(it.path, it.listing.files) for it in folders] == [other[:2] for other in others]:
+            return [_interleaved(it, stamps) for it, (_, _, stamps) in zip(folders, others, strict=True)]
+    return _walk(store, known, slice(None))
+
+
+def _interleaved(folder: Folder, odd: list[int]) -> Folder:
+    stamps = folder.stamps + odd
+    stamps[::2], stamps[1::2] = folder.stamps, odd
+    return folder._replace(stamps=stamps)
+
+
+def _walk(store: Store, known: Mapping[str, Listing], share: slice) -> Iterator[Folder]:
+    """It looks at that share of each folder's files."""
     pending = [("", store_rules(store))]
     while pending:
         path, rules = pending.pop()
@@ -61,20 +88,22 @@ def scan(store: Store, known: Mapping[str, Listing]) -> Iterator[Folder]:
         except FileNotFoundError, NotADirectoryError:
             continue
         except OSError as error:
-            yield Folder(path, Listing(None, b"", b"", b""), [], 0, error.strerror or "cannot be read")
+            yield Folder(path, Listing(None, b"", b"", b""), [], error.strerror or "cannot be read")
             continue
         try:
             rules = folder_rules(rules, path, descriptor)
-            folder = _read_folder(store, path, descriptor, rules, known.get(path))
+            folder = _read_folder(store, path, descriptor, rules, known.get(path), share)
         except OSError as error:
-            folder = Folder(path, Listing(None, b"", b"", b""), [], 0, error.strerror or "cannot be read")
+            folder = Folder(path, Listing(None, b"", b"", b""), [], error.strerror or "cannot be read")
         finally:
             os.close(descriptor)
         yield folder
         pending += [(f"{path}{name.decode()}/", rules) for name in names_in(folder.listing.folders)]
 
 
-def _read_folder(store: Store, path: str, descriptor: int, rules: Rules, listing: Listing | None) -> Folder:
+def _read_folder(
+    store: Store, path: str, descriptor: int, rules: Rules, listing: Listing | None, share: slice
+) -> Folder:
     lstat = os.lstat
     while True:
         now = time.time_ns()
@@ -84,12 +113,11 @@ def _read_folder(store: Store, path: str, descriptor: int, rules: Rules, listing
         if listing is None or stamp is None or listing.stamp != stamp:
             listing = _list(store, path, descriptor, rules, stamp)
         try:
-            stamps = [hash(_identity(lstat(name, dir_fd=descriptor))) for name in names_in(listing.files)]
+            stamps = [hash(_identity(lstat(name, dir_fd=descriptor))) for name in names_in(listing.files)[share]]
         except FileNotFoundError:
             listing = None  # A file went between the listing and the look at it.
             continue
-        digest = hash((zlib.crc32(path.encode() + listing.files), *stamps))
-        return Folder(path, listing, stamps, digest)
+        return Folder(path, listing, stamps)
 
 
 def _list(store: Store, path: str, descriptor: int, rules: Rules, stamp: int | None) -> Listing:

@@ -113,6 +113,8 @@ class Cache(Disposable):
         self.is_new = False
         # In a process that lasts, a watch on the files spares most scans.
         self.is_resident = False
+        # Only a process that is kin's own may.
+        self.may_fork = False
         self._watch: Watch | None = None
         self._matched_version = 0
         self._recent: dict[tuple[Any, ...], list[Any]] = {}
@@ -177,7 +179,7 @@ class Cache(Disposable):
         listings = {row[0]: Listing(*row[2:]) for row in stored}
         scanned_at = time.time_ns()
         changed, self.unreadable_folders = [], []
-        for folder in scan(self.store, listings):
+        for folder in scan(self.store, listings, may_fork=self.may_fork):
             known_digest = digests.pop(folder.path, None)
             if folder.error:
                 self.unreadable_folders.append(folder)

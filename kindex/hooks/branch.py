@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import ExitStack
 
 from kindex.cache.analysis import terms_of
 from kindex.cache.cache import Record
@@ -9,7 +10,7 @@ from kindex.graph.graph import Graph
 from kindex.graph.places import naming_files
 from kindex.graph.selection import Selection
 from kindex.graph.succession import holds
-from vault.git import MAIN_REFS, Repository, start_git
+from vault.git import MAIN_REFS, Repository, asking_git
 from vault.store import is_in_kin_folder
 
 _MOST_COMMITS = 100
@@ -22,25 +23,22 @@ _MOST_MENTIONS = 5
 class Changes:
     """Git looks for them while the caller goes on."""
 
-    def __init__(self, repository: Repository) -> None:
+    def __init__(self, repository: Repository, stack: ExitStack) -> None:
         self.top = repository.root
         # As a pattern, a ref that is not there is no error.
         main_branches = [f"--glob={ref[:-1]}[{ref[-1]}]" for ref in MAIN_REFS]
         listing = ("-z", "--no-renames", "--ignore-submodules")
-        self._uncommitted = start_git(self.top, "status", "--porcelain", "--untracked-files=all", *listing)
+        self._uncommitted = stack.enter_context(
+            asking_git(self.top, "status", "--porcelain", "--untracked-files=all", *listing)
+        )
         history = ("log", f"-{_MOST_COMMITS}", "--format=", "--name-only", "--no-show-signature", *listing)
-        self._committed = start_git(self.top, *history, "HEAD", "--not", *main_branches, "--")
+        self._committed = stack.enter_context(asking_git(self.top, *history, "HEAD", "--not", *main_branches, "--"))
 
     def paths(self) -> list[str]:
         """From the top: what is not committed, and then what the main branch lacks, the latest first."""
-        uncommitted, committed = (it.communicate()[0].split(b"\0") for it in (self._uncommitted, self._committed))
+        uncommitted, committed = (it.read().split(b"\0") for it in (self._uncommitted, self._committed))
         found = [entry[3:] for entry in uncommitted] + committed
         return [path.decode(errors="replace") for path in dict.fromkeys(found) if path]
-
-    def close(self) -> None:
-        for process in (self._uncommitted, self._committed):
-            with process:
-                process.kill()
 
 
 def known_of(graph: Graph, selection: Selection, changes: Changes) -> dict[Record, str]:

@@ -42,7 +42,7 @@ def brief(conversation: Conversation, topic: str, tokens: int, *, for_an_agent: 
     workspace = conversation.workspace
     repository = workspace.project.repository
     with contextlib.ExitStack() as stack:
-        changes = repository and stack.enter_context(contextlib.closing(branch.Changes(repository)))
+        changes = repository and branch.Changes(repository, stack)
         graph, selection = workspace.graph, Selection(project=workspace.project.key)
         (constraints, knowledge, reminders), grounding = gather(workspace, topic, _MOST_KNOWLEDGE, selection, True)
         of_branch = branch.known_of(graph, selection, changes) if changes else {}

@@ -199,3 +199,17 @@ def test_a_sparse_checkout_is_reported_and_not_taken_for_absent(repo):
     repo.git("sparse-checkout", "set", "src")
     assert "sparse-checkout add .kin" in repo.kin("search", "shared").err
     assert "sparse" in repo.kin("add", "New", status=1).err
+
+
+def test_a_scan_in_two_processes_sees_what_one_does(notes, monkeypatch):
+    monkeypatch.setattr("vault.scan._WORTH_TWO_CORES_BYTES", 0)
+    monkeypatch.setattr("os.process_cpu_count", lambda: 2)
+    files = [notes.write(f"{folder}/{number}.md", "Alpha.") for folder in "ab" for number in range(3)]
+    notes.kin("status")
+    for count, file in enumerate(files, 1):
+        file.write_text("Gamma.")
+        assert len(notes.json("search", "gamma")) == count
+    files[0].unlink()
+    notes.write("c/new.md", "Delta.")
+    monkeypatch.setattr("marshal.dumps", lambda _: b"")  # As if the second process had died.
+    assert (len(notes.json("search", "gamma")), notes.titles("search", "delta")) == (5, ["new"])
