@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 
 from kindex.operations.doctor import cache_fault
@@ -206,9 +207,11 @@ def test_a_scan_in_two_processes_sees_what_one_does(notes, monkeypatch):
     monkeypatch.setattr("os.process_cpu_count", lambda: 2)
     files = [notes.write(f"{folder}/{number}.md", "Alpha.") for folder in "ab" for number in range(3)]
     notes.kin("status")
+    zombies = sum(child.status() == psutil.STATUS_ZOMBIE for child in psutil.Process().children())
     for count, file in enumerate(files, 1):
         file.write_text("Gamma.")
         assert len(notes.json("search", "gamma")) == count
+    assert sum(child.status() == psutil.STATUS_ZOMBIE for child in psutil.Process().children()) <= zombies + 1
     files[0].unlink()
     notes.write("c/new.md", "Delta.")
     monkeypatch.setattr("marshal.dumps", lambda _: b"")  # As if the second process had died.
