@@ -1,7 +1,6 @@
 """What an engine finds in a text, and the form in which it may be stored."""
 
 import hashlib
-import os
 import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, get_args
@@ -9,6 +8,7 @@ from typing import NamedTuple, get_args
 from git_hooks.leaks import without_leaks
 from kindex.quoting import without_controls
 from kindex.workspace import Workspace
+from kindex.writing.guards import local_folders
 from kindex.writing.new_node import body_from, shortened_title, title_from
 from vault.names import clean_tags, fold
 from vault.node import one_line
@@ -47,7 +47,7 @@ def masked(workspace: Workspace, text: str) -> str:
 
 
 def without_secrets_or_paths(workspace: Workspace, text: str) -> str:
-    return without_leaks(text, (os.path.expanduser("~"), workspace.project.top))
+    return without_leaks(text, local_folders(workspace))
 
 
 def cleaned(workspace: Workspace, proposal: Proposal) -> Proposal:

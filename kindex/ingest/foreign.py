@@ -1,6 +1,5 @@
 """Text that strangers wrote. In a node it stays text: it makes no link, tag or conflict, and keeps no secret."""
 
-import os
 import re
 from itertools import pairwise
 
@@ -9,6 +8,7 @@ from kindex import quoting
 from kindex.ingest.collection import Collection
 from kindex.ingest.document import Document
 from kindex.workspace import Workspace
+from kindex.writing.guards import local_folders
 from vault.markdown import outline
 from vault.node import Value
 from vault.reader import MAX_TITLE
@@ -23,7 +23,7 @@ def tamed(document: Document, collection: Collection, workspace: Workspace) -> D
         text = re.sub(r"\r\n?", "\n", text.encode(errors="replace").decode())
         text = quoting.without_controls(text)
         if collection.store.shared:
-            return without_leaks(text, (os.path.expanduser("~"), workspace.project.top))
+            return without_leaks(text, local_folders(workspace))
         return without_leaks(text) if find_leak(text, only_secrets=True) else text
 
     def line(text: str) -> str:

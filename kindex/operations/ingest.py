@@ -149,7 +149,7 @@ def _everything(workspace: Workspace, request: Request) -> list[tuple[str, Reque
     for_this_run = {key: value for key in ("since", "limit", "force", "dry_run") if (value := getattr(request, key))}
     again = [(source, old._replace(**for_this_run)) for source, old in _remembered(workspace)]
     # Files from somewhere else do not stand for this project's decision records.
-    own = workspace.project.repository.main_root if workspace.project.repository else workspace.project.top
+    own = lasting_place(workspace, "")
     covered = {source for source, old in again if source != "files" or is_inside(old.place or own, own)}
     return [*again, *((source, request) for source in adapters.installed() if source not in covered)]
 
